@@ -1,0 +1,20 @@
+// Cuts a set of CPUs into shares along the machine's own lines. Ranks and workers both use it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <numafork/topology/machine.hpp>
+
+namespace numafork::detail {
+
+/// Some of a machine's CPUs, in topology order.
+using cpu_span = std::span<const machine::cpu* const>;
+
+[[nodiscard]] int count_cores(cpu_span cpus);
+
+/// Cuts `cpus` into `count` shares, in topology order. No two share a core while there are enough
+/// cores, nor a CPU while there are enough CPUs.
+[[nodiscard]] std::vector<cpu_span> divide(cpu_span cpus, int count);
+
+}  // namespace numafork::detail
