@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace numafork::detail {
+
+class scheduler;
+
+/// The scheduler behind the common pool. Starts it, or throws, on first use.
+[[nodiscard]] scheduler& common_scheduler();
+
+/// Calls `function(argument)` on this thread, seated in `pool`.
+void run_seated(scheduler& pool, void (*function)(void*), void* argument);
+
+/// Room for a function's result, which may be void or a reference. It does not know if it is full.
+template <class Result>
+class result_slot {
+ public:
+  result_slot() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it.
+  ~result_slot() {}          // NOLINT(modernize-use-equals-default)
+  result_slot(const result_slot&) = delete;
+  result_slot& operator=(const result_slot&) = delete;
+
+  template <class Function>
+  void fill(Function&& function) {
+    new (&box_) box{std::invoke(std::forward<Function>(function))};
+  }
+
+  Result take() {
+    struct emptier {
+      box& full;
+      ~emptier() { full.~box(); }
+    } const on_return{box_};
+    return std::forward<Result>(box_.value);
+  }
+
+ private:
+  struct box {
+    Result value;
+  };
+  union {
+    box box_;
+  };
+};
+
+template <>
+class result_slot<void> {
+ public:
+  template <class Function>
+  void fill(Function&& function) {
+    std::invoke(std::forward<Function>(function));
+  }
+  void take() {}
+};
+
+/// Calls `function` on this thread, seated in `pool`, and returns its result.
+template <class Function>
+std::invoke_result_t<Function> enter(scheduler& pool, Function&& function) {
+  result_slot<std::invoke_result_t<Function>> result;
+  auto call = [&] { result.fill(std::forward<Function>(function)); };
+  run_seated(pool, [](void* erased) { (*static_cast<decltype(call)*>(erased))(); }, &call);
+  return result.take();
+}
+
+}  // namespace numafork::detail

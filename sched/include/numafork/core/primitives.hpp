@@ -1,0 +1,21 @@
+// What the fork path needs of the language. The model checker substitutes its own copy.
+#pragma once
+
+#include <atomic>
+
+namespace numafork::detail {
+
+template <class T>
+using atomic = std::atomic<T>;
+
+/// The owner's half of an asymmetric fence: it emits no instruction. See heavy_fence.
+inline void light_fence() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
+
+struct thread_state;
+
+// Initial-exec keeps __tls_get_addr off the fork path in shared libraries.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local thread_state thread_instance;
+
+[[nodiscard]] inline thread_state& this_thread() noexcept { return thread_instance; }
+
+}  // namespace numafork::detail

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include <numafork/core/fork_path.hpp>
+
+namespace numafork {
+namespace detail {
+
+template <class Function>
+class member_task final : public group_task {
+ public:
+  template <class From>
+  member_task(group_state& owner, From&& from) : function_(std::forward<From>(from)) {
+    run = nullptr;
+    consume = run_and_free;
+    group = &owner;
+  }
+
+  template <class From>
+  [[gnu::always_inline]] static member_task& make(group_state& owner, From&& from) {
+    if constexpr (fits_block()) {
+      struct block {
+        void* memory;
+        ~block() {
+          if (memory != nullptr) ::operator delete(memory);
+        }
+      } unused{block_cache::allocate(this_thread().current.blocks)};
+      auto* const made = new (unused.memory) member_task(owner, std::forward<From>(from));
+      unused.memory = nullptr;
+      return *made;
+    } else {
+      return *new member_task(owner, std::forward<From>(from));
+    }
+  }
+
+  void free() noexcept {
+    if constexpr (fits_block()) {
+      this->~member_task();
+      block_cache::release(this_thread().current.blocks, this);
+    } else {
+      delete this;
+    }
+  }
+
+ private:
+  static constexpr bool fits_block() {
+    return sizeof(member_task) <= block_cache::block_size &&
+           alignof(member_task) <= alignof(std::max_align_t);
+  }
+
+  static void run_and_free(group_task& base) noexcept {
+    auto& self = static_cast<member_task&>(base);
+    try {
+      // Cancellation is a hint, and carries no data.
+      if (self.group->status.load(std::memory_order_relaxed) == 0) [[likely]] {
+        static_cast<void>(std::invoke(std::move(self.function_)));
+      }
+    } catch (...) {
+      self.group->fail(std::current_exception());
+    }
+    self.free();
+  }
+
+  Function function_;
+};
+
+}  // namespace detail
+
+/// Any number of tasks that are joined together. A group may be used again after each join.
+class task_group {
+ public:
+  task_group() noexcept : state_{detail::this_thread().current.scope} {}
+  task_group(const task_group&) = delete;
+  task_group& operator=(const task_group&) = delete;
+
+  /// Joins the tasks if nobody has. Their exception propagates, unless another already does.
+  [[gnu::always_inline]] ~task_group() noexcept(false) {
+    if (may_have_tasks() || is_cancelled()) [[unlikely]] {
+      finish();
+    }
+  }
+
+  /// Adds a copy of `function` to the group, and returns at once. Any thread may call, and so may
+  /// the group's own tasks. The task goes to the caller's pool, or else to the common pool. If this
+  /// throws (std::bad_alloc, say), the group is as it was.
+  template <class Function>
+    requires std::invocable<std::decay_t<Function>>
+  [[gnu::always_inline]] void fork(Function&& function) {
+    using member = detail::member_task<std::decay_t<Function>>;
+    member& forked = member::make(state_, std::forward<Function>(function));
+    detail::thread_state& self = detail::this_thread();
+    detail::task* const below = detail::newest(self);
+    // A task may stay private only in a scope that join will find: see src/core/README.md.
+    if (detail::push(self, forked, below)) [[likely]] {
+      if (is_at_home(self)) {
+        ++state_.own_forks;
+        return;
+      }
+      if (self.current.group == &state_) return;
+    }
+    publish(forked, below);
+  }
+
+  /// Runs and waits for all the tasks, with those that they add. Returns false if the group was
+  /// cancelled. If a task threw, the first exception is thrown, and any others are dropped.
+  /// Any thread may call, one at a time, but not a task of this group.
+  [[gnu::always_inline]] bool join() {
+    detail::thread_state& self = detail::this_thread();
+    const bool at_home = is_at_home(self);
+    if (at_home) [[likely]] {
+      while (state_.own_forks != 0) {
+        detail::group_task* const next = detail::pop(self, state_);
+        if (next == nullptr) break;
+        --state_.own_forks;
+        next->consume(*next);
+      }
+    }
+    if (!at_home || may_have_tasks()) [[unlikely]] {
+      detail::wait_for(state_);
+    }
+    return !is_cancelled() || reset();
+  }
+
+  /// Skips the tasks that have not started, until the next join returns. Any thread may call.
+  void cancel() noexcept { state_.status.fetch_or(detail::group_state::cancelled); }
+
+  /// Whether the group was cancelled, or a task threw. A long task can poll this to end early.
+  [[nodiscard]] bool is_cancelled() const noexcept {
+    return state_.status.load(std::memory_order_relaxed) != 0;  // reset() acquires the error.
+  }
+
+ private:
+  [[nodiscard]] bool is_at_home(const detail::thread_state& self) const noexcept {
+    return state_.born_in.id == self.current.scope.id;
+  }
+
+  [[nodiscard]] bool may_have_tasks() const noexcept {
+    // wait_for acquires what the lanes hold.
+    return state_.own_forks != 0 || state_.lanes.load(std::memory_order_relaxed) != nullptr;
+  }
+
+  template <class Member>
+  [[gnu::noinline]] static void publish(Member& forked, detail::task* below) {
+    try {
+      detail::publish_anywhere(forked, below);
+    } catch (...) {
+      forked.free();
+      throw;
+    }
+  }
+
+  bool reset();
+  void finish();
+
+  detail::group_state state_;
+};
+
+}  // namespace numafork

@@ -1,0 +1,74 @@
+// How a thread starts to run tasks on a seat: as a thief, or as a caller.
+#pragma once
+
+#include <numafork/core/fork_path.hpp>
+
+#include "seating.hpp"
+
+namespace numafork::detail {
+
+/// Gives the thread a new scope on `place` and a floating-point mode, and restores both after.
+/// The deque must be open, and its next_frame() not null.
+class frame {
+ public:
+  frame(seat& place, fp_mode mode, group_state* group) noexcept;
+  ~frame();
+  frame(const frame&) = delete;
+  frame& operator=(const frame&) = delete;
+
+ private:
+  context outer_;
+  fp_mode own_mode_;
+};
+
+/// Runs a task that was taken from `victim` for the seat's next frame, and tells whoever waits.
+void run_taken(seat& place, task& taken, int victim) noexcept;
+
+/// Runs the group's tasks that are on this thread's deque, newest first. Leaves the deque open.
+void drain(group_state& group) noexcept;
+
+/// Counts a thief out of a group, which may then vanish.
+void leave(group_state& group) noexcept;
+
+/// Lends the thread's seat, if it has one, while it deals with another pool.
+class absence {
+ public:
+  absence() noexcept;
+  ~absence();
+  absence(const absence&) = delete;
+  absence& operator=(const absence&) = delete;
+
+  [[nodiscard]] bool has_lent() const noexcept { return lent_ != nullptr; }
+
+ private:
+  seat* lent_;
+};
+
+/// A caller's stay in a pool that it is not already in.
+class guest {
+ public:
+  enum class if_full : bool { wait, give_up };
+
+  guest(seating& pool, if_full policy) noexcept;
+  ~guest();
+  guest(const guest&) = delete;
+  guest& operator=(const guest&) = delete;
+
+  /// The seat, ready for a frame. Null if it gave up, or memory ran out.
+  [[nodiscard]] seat* place() const noexcept;
+
+ private:
+  absence away_;
+  seat* taken_;
+};
+
+/// Calls `function(argument)` on this thread, on one of the pool's seats.
+void run_seated(seating& pool, void (*function)(void*), void* argument);
+
+/// The life of a seat's own thread: searches, steals and sleeps until the pool stops.
+void work(seat& place) noexcept;
+
+/// The seats of the common pool, which this starts if need be.
+[[nodiscard]] seating& common_seating();
+
+}  // namespace numafork::detail

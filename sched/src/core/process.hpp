@@ -1,0 +1,87 @@
+// State that all pools share. None of it is ever freed, so a late ring or a stale reference is
+// harmless.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "bell.hpp"
+#include "spin_lock.hpp"
+#include "system.hpp"
+
+namespace numafork::detail {
+
+class deque;
+
+#ifndef NUMAFORK_BELL_BITS
+#define NUMAFORK_BELL_BITS 9
+#endif
+inline constexpr unsigned bell_bits = NUMAFORK_BELL_BITS;
+inline constexpr unsigned bell_count = 1U << bell_bits;
+
+struct process_state {
+  std::array<bell, bell_count> bells;
+
+  alignas(cache_line) atomic<bool> has_membarrier{false};
+  alignas(cache_line) atomic<std::uint64_t> fences_started{0};
+  atomic<std::uint64_t> fences_finished{0};
+
+  spin_lock spares_lock;
+  deque* spare_deques = nullptr;
+  std::uint64_t deques_made = 0;
+};
+
+[[nodiscard]] process_state& this_process() noexcept;
+
+/// The bell for events about an object. It is found by address, so it can be rung after the waiter
+/// has destroyed the object. Sharing one costs only a needless wake-up.
+[[nodiscard]] inline unsigned bell_number(const void* subject) noexcept {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  return static_cast<unsigned>((std::bit_cast<std::uintptr_t>(subject) * golden_ratio) >>
+                               (64 - bell_bits));
+}
+
+[[nodiscard]] inline bell& bell_for(const void* subject) noexcept {
+  return this_process().bells[bell_number(subject)];
+}
+
+/// Bells to ring later, once a lock is released.
+class bell_set {
+ public:
+  [[nodiscard]] bool empty() const noexcept { return used_words_ == 0; }
+  void clear() noexcept { used_words_ = 0; }
+  void add(unsigned number) noexcept { add(number / 64, std::uint64_t{1} << (number % 64)); }
+
+  void take_from(bell_set& other) noexcept {
+    for (; !other.empty(); other.used_words_ &= other.used_words_ - 1) {
+      const auto word = static_cast<unsigned>(std::countr_zero(other.used_words_));
+      add(word, other.words_[word]);
+    }
+  }
+
+  void ring() noexcept {
+    for (; !empty(); used_words_ &= used_words_ - 1) {
+      const auto word = static_cast<unsigned>(std::countr_zero(used_words_));
+      for (std::uint64_t bits = words_[word]; bits != 0; bits &= bits - 1) {
+        this_process().bells[(word * 64) + static_cast<unsigned>(std::countr_zero(bits))].ring();
+      }
+    }
+  }
+
+ private:
+  void add(unsigned word, std::uint64_t bits) noexcept {
+    words_[word] = ((used_words_ >> word) & 1U) != 0 ? words_[word] | bits : bits;
+    used_words_ |= 1U << word;
+  }
+
+  unsigned used_words_ = 0;  // The other words are uninitialised, so an empty set is cheap.
+  std::array<std::uint64_t, (bell_count + 63) / 64> words_;
+};
+
+/// Acts as a full fence in every thread, wherever each has a light_fence. Callers that arrive
+/// together share one membarrier; whoever issues it adds to `issued`. Returns false, for good, if
+/// the kernel refuses.
+[[nodiscard]] bool heavy_fence(atomic<std::uint64_t>* issued) noexcept;
+
+}  // namespace numafork::detail

@@ -1,0 +1,99 @@
+// An idle worker: it may take any task, and tries the nearest first.
+#include <bit>
+#include <optional>
+
+#include "deque.hpp"
+#include "frame.hpp"
+#include "seating.hpp"
+
+namespace numafork::detail {
+namespace {
+
+enum class outcome : std::uint8_t {
+  no_work,
+  not_yet,  // There is work, or may be, but we did not get it.
+  ran,
+};
+
+outcome steal_from(seat& self, seat& victim) noexcept {
+  seating& pool = *self.pool;
+  if (!seating::occupy(self)) return outcome::not_yet;
+  scope* const runner = self.tasks->next_frame();
+  task* const stolen = runner != nullptr ? victim.tasks->steal(*runner) : nullptr;
+  if (stolen != nullptr) {
+    pool.pass_on(self);
+    // One searcher at a time would take linear time to wake a big pool.
+    if (victim.tasks->has_public_tasks()) pool.recruit(victim);
+    run_taken(self, *stolen, victim.index);
+  }
+  pool.vacate(self, true);
+  return stolen != nullptr ? outcome::ran : outcome::not_yet;
+}
+
+/// One pass over the rings. A polite thief leaves far work to nearer thieves and to its group's
+/// first searcher, and waits for a near victim that has been asked.
+outcome try_rings(seat& self, bool polite) noexcept {
+  const seat_mask searchers = summary::get(self.group->word.load(), summary::searching);
+  const bool is_scout = (searchers & (self.bit - 1)) == 0;
+  const int own_position = std::countr_zero(self.bit);
+  outcome result = outcome::no_work;
+
+  for (const auto [group, seats] : self.routes) {
+    const bool is_far = group != self.group;
+    const std::uint64_t word = group->word.load();
+    const seat_mask listed = summary::get(word, summary::listed) & seats;
+    if (listed == 0) continue;
+    if (polite && is_far && (!is_scout || summary::get(word, summary::searching) != 0)) {
+      return outcome::not_yet;
+    }
+    // Neighbours start at different victims.
+    for (seat_mask rest = std::rotr(listed, own_position); rest != 0; rest &= rest - 1) {
+      const int position = (std::countr_zero(rest) + own_position) % 64;
+      seat& victim = (*self.pool)[group->first_seat + position];
+      self.counts.count_probe();
+      if (victim.tasks->has_public_tasks()) return steal_from(self, victim);
+      if (victim.tasks->nudge(self)) result = outcome::not_yet;
+    }
+    if (polite && result == outcome::not_yet) break;
+  }
+  return result;
+}
+
+void search(seat& self) noexcept {
+  seating& pool = *self.pool;
+  std::optional<nanoseconds> idle_since;
+  std::optional<nanoseconds> work_seen_at;
+  for (bool polite = true; self.is_searching();) {
+    const outcome result = try_rings(self, polite);
+    if (result == outcome::ran) return;
+    const nanoseconds time = now();
+    idle_since = idle_since.value_or(time);
+    if (result == outcome::not_yet) {
+      work_seen_at = work_seen_at.value_or(time);
+    } else if (time - *idle_since >= pool.spin() || pool.is_stopping()) {
+      pool.give_up(self);
+    } else {
+      work_seen_at.reset();
+    }
+    polite = time - work_seen_at.value_or(time) < patience;
+    relax(pool.is_crowded() || !polite);
+  }
+}
+
+}  // namespace
+
+void work(seat& place) noexcept {
+  for (;;) {
+    const bell::ticket heard = place.doorbell.listen();
+    const bool stopping = place.pool->is_stopping();  // Read first, so no earlier summons is lost.
+    if (place.is_searching()) {
+      search(place);
+    } else if (stopping) {
+      return;
+    } else {
+      place.doorbell.sleep(heard);
+    }
+  }
+}
+
+}  // namespace numafork::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <numafork/core/block_cache.hpp>
+#include <numafork/core/stats.hpp>
+#include <numafork/topology/plan.hpp>
+
+#include "bell.hpp"
+#include "system.hpp"
+
+namespace numafork::detail {
+
+class deque;
+class seating;
+
+struct recycle_deque {
+  void operator()(deque* unused) const noexcept;
+};
+
+/// One bit for each seat of a summary.
+using seat_mask = std::uint64_t;
+
+/// The state of up to 16 seats that share a cache, in one word, so that a thief can skip them all.
+struct alignas(cache_line) summary {
+  static constexpr int capacity = 16;
+  static constexpr seat_mask all = (1U << capacity) - 1;
+
+  /// Where each field's 16 bits lie in the word.
+  enum field : std::uint8_t {
+    listed = 0,                ///< The seat's deque may have a task.
+    free = capacity,           ///< No task is under way on the seat.
+    searching = 2 * capacity,  ///< It is free, and its own thread is looking for work.
+  };
+
+  [[nodiscard]] static seat_mask get(std::uint64_t word, field which) noexcept {
+    return (word >> which) & all;
+  }
+
+  atomic<std::uint64_t> word{0};
+  int first_seat = 0;
+};
+
+/// The seats of one summary that lie in one of a thief's rings.
+struct route {
+  summary* group;
+  seat_mask seats;
+};
+
+/// Counters that any thread may read at any time. They order nothing.
+class seat_counts {
+ public:
+  void reset(const std::vector<ring>& steal_order);
+  void count_probe() noexcept { probes_.fetch_add(1, unordered); }
+  void count_steal(int victim) noexcept;
+  /// For the thread on the seat.
+  void set_idle(bool idle) noexcept;
+  [[nodiscard]] worker_stats read() const;
+
+  atomic<std::uint64_t> membarriers{0};
+
+ private:
+  static constexpr auto unordered = std::memory_order_relaxed;
+
+  const std::vector<ring>* rings_ = nullptr;
+  std::vector<atomic<std::uint64_t>> steals_;
+  atomic<std::uint64_t> probes_{0};
+  // Twice the idle time, so that a reader gets it in one load. If odd, add twice the clock.
+  atomic<std::int64_t> idle_{0};
+};
+
+/// The right to run tasks: an index, a place in the plan and a deque.
+struct alignas(cache_line) seat {
+  /// Why the thread that has a task under way here is not using the seat.
+  enum class loan : std::uint8_t { none, in_other_pool, asleep_in_join };
+
+  [[nodiscard]] std::uint64_t flag(summary::field which) const noexcept { return bit << which; }
+  [[nodiscard]] bool is_searching() const noexcept {
+    return (group->word.load() & flag(summary::searching)) != 0;
+  }
+  void list() const noexcept { group->word.fetch_or(flag(summary::listed)); }
+  void unlist() const noexcept { group->word.fetch_and(~flag(summary::listed)); }
+
+  seating* pool = nullptr;
+  int index = 0;
+  summary* group = nullptr;
+  seat_mask bit = 0;
+  std::unique_ptr<deque, recycle_deque> tasks;
+  std::vector<route> routes;  ///< Itself, then its rings.
+
+  alignas(cache_line) bell doorbell;  ///< Its own thread sleeps on this.
+
+  alignas(cache_line) atomic<loan> lent{loan::none};
+  int lenders = 0;  ///< Threads that will want this seat back. Only its holder touches this.
+  block_cache blocks;
+  seat_counts counts;
+};
+
+}  // namespace numafork::detail

@@ -1,0 +1,283 @@
+#include "seating.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+
+#include "deque.hpp"
+#include "process.hpp"
+
+namespace numafork::detail {
+namespace {
+
+using loan = seat::loan;
+
+constexpr std::uint32_t closing = 1U << 31U;  // In pins_.
+
+/// The index of each summary's first seat.
+std::vector<int> summary_starts(const plan& placement) {
+  std::vector<int> starts;
+  const auto& workers = placement.workers;
+  for (std::size_t i = 0; i < workers.size(); ++i) {
+    if (i == 0 || workers[i].cache_group != workers[i - 1].cache_group ||
+        static_cast<int>(i) - starts.back() == summary::capacity) {
+      starts.push_back(static_cast<int>(i));
+    }
+  }
+  return starts;
+}
+
+bool borrow(seat& place, loan expected) noexcept {
+  return place.lent.compare_exchange_strong(expected, loan::none);
+}
+
+}  // namespace
+
+// Layout.
+
+seating::seating(const plan& placement, nanoseconds spin)
+    : spin_{spin}, crowded_{placement.crowded}, seats_(placement.workers.size()) {
+  group_seats(placement);
+  for (seat& place : seats_) {
+    const plan::worker& worker = placement.workers[static_cast<std::size_t>(place.index)];
+    place.counts.reset(worker.steal_order);
+    place.routes.push_back({place.group, place.bit});
+    for (const ring& victims : worker.steal_order) add_routes(place, victims);
+
+    const auto cpus = static_cast<std::size_t>(worker.cpus.back()) + 1;
+    seat_on_cpu_.resize(std::max(seat_on_cpu_.size(), cpus));
+    for (const int cpu : worker.cpus) seat_on_cpu_[static_cast<std::size_t>(cpu)] = place.index;
+    place.tasks.reset(&deque::acquire(place));
+  }
+}
+
+void seating::group_seats(const plan& placement) {
+  const std::vector<int> starts = summary_starts(placement);
+  summaries_ = std::vector<summary>(starts.size());
+  for (std::size_t group = 0; group < starts.size(); ++group) {
+    summaries_[group].first_seat = starts[group];
+    const int end = group + 1 < starts.size() ? starts[group + 1] : size();
+    for (int index = starts[group]; index < end; ++index) {
+      seat& place = (*this)[index];
+      place.pool = this;
+      place.index = index;
+      place.group = &summaries_[group];
+      place.bit = seat_mask{1} << (index - starts[group]);
+      place.group->word.fetch_or(place.flag(summary::free));
+    }
+  }
+}
+
+void seating::add_routes(seat& thief, const ring& victims) {
+  std::vector<route> added;
+  for (const auto [first, last] : victims) {
+    for (int index = first; index < last; ++index) {
+      const seat& victim = (*this)[index];
+      if (added.empty() || added.back().group != victim.group) added.push_back({victim.group, 0});
+      added.back().seats |= victim.bit;
+    }
+  }
+  // Thieves of different groups start at different places in the ring.
+  const auto start = (thief.group - summaries_.data()) % std::ssize(added);
+  std::ranges::rotate(added, added.begin() + start);
+  std::ranges::stable_partition(added, [&](const route& way) { return way.group == thief.group; });
+  thief.routes.insert(thief.routes.end(), added.begin(), added.end());
+}
+
+seat& seating::nearest() noexcept {
+  const auto cpu = static_cast<std::size_t>(current_cpu());
+  return (*this)[cpu < seat_on_cpu_.size() ? seat_on_cpu_[cpu] : 0];
+}
+
+seat& seating::first_of(const summary& group, seat_mask some) noexcept {
+  return (*this)[group.first_seat + std::countr_zero(some)];
+}
+
+// Waking. Every access to a summary is sequentially consistent: a publisher lists and then looks
+// for searchers, while a searcher stops and then looks for lists.
+
+bool seating::any_listed() const noexcept {
+  return std::ranges::any_of(summaries_, [](const summary& group) {
+    return summary::get(group.word.load(), summary::listed) != 0;
+  });
+}
+
+void seating::pass_on(seat& near) noexcept {
+  if (any_listed()) summon(near);
+}
+
+void seating::wake(seat& near, bool even_if_searched) noexcept {
+  // The seat itself comes last: the caller is on its core.
+  for (std::size_t step = 1; step <= near.routes.size(); ++step) {
+    const auto [group, seats] = near.routes[step < near.routes.size() ? step : 0];
+    for (std::uint64_t word = group->word.load();;) {
+      const seat_mask searching = summary::get(word, summary::searching) & seats;
+      if (searching != 0 && !even_if_searched) return;
+      const seat_mask asleep = summary::get(word, summary::free) & seats & ~searching;
+      if (asleep == 0) break;
+      seat& sleeper = first_of(*group, asleep);
+      if (group->word.compare_exchange_weak(word, word | sleeper.flag(summary::searching))) {
+        sleeper.doorbell.ring();
+        return;
+      }
+    }
+  }
+}
+
+bool seating::occupy(seat& place) noexcept {
+  const std::uint64_t flags = place.flag(summary::free) | place.flag(summary::searching);
+  for (std::uint64_t word = place.group->word.load(); (word & flags) == flags;) {
+    if (place.group->word.compare_exchange_weak(word, word & ~flags)) return true;
+  }
+  return false;
+}
+
+void seating::give_up(seat& place) noexcept {
+  place.group->word.fetch_and(~place.flag(summary::searching));
+  if (!any_listed()) return;
+  for (std::uint64_t word = place.group->word.load(); (word & place.flag(summary::free)) != 0;) {
+    if (place.group->word.compare_exchange_weak(word, word | place.flag(summary::searching)))
+      return;
+  }
+  summon(place);
+}
+
+// Callers.
+
+struct seating::request {
+  seat* near;
+  bool only_that_seat;
+  bool may_borrow;
+  request* next = nullptr;
+  atomic<seat*> granted{nullptr};
+};
+
+seat* seating::take_free(seat& near) noexcept {
+  for (const auto [group, seats] : near.routes) {
+    for (std::uint64_t word = group->word.load();;) {
+      const seat_mask free = summary::get(word, summary::free) & seats;
+      if (free == 0) break;
+      seat& place = first_of(*group, free);
+      const std::uint64_t searching = place.flag(summary::searching);
+      if (group->word.compare_exchange_weak(word, word & ~place.flag(summary::free) & ~searching)) {
+        if ((word & searching) != 0) pass_on(place);  // Someone may count on the thread we ousted.
+        return &place;
+      }
+    }
+  }
+  return nullptr;
+}
+
+seat* seating::try_take() noexcept { return has_line_.load() ? nullptr : take_free(nearest()); }
+
+seat& seating::take(bool from_other_pool) noexcept {
+  if (seat* const place = try_take()) return *place;
+  request wanted{&nearest(), false, from_other_pool};
+  return wait_in_line(wanted);
+}
+
+void seating::vacate(seat& place, bool to_search) noexcept {
+  place.counts.set_idle(true);
+  const bool searches = to_search && place.lenders == 0;
+  if (place.lenders > 0) {
+    place.lent.store(loan::in_other_pool);
+  } else {
+    place.group->word.fetch_or(place.flag(summary::free) |
+                               (searches ? place.flag(summary::searching) : 0));
+  }
+  serve_line();
+  if (!searches) pass_on(place);
+}
+
+void seating::lend(seat& place, loan reason) noexcept {
+  place.counts.set_idle(true);
+  ++place.lenders;
+  place.lent.store(reason);
+  serve_line();
+}
+
+void seating::take_back(seat& place) noexcept {
+  if (place.lent.exchange(loan::none) == loan::none) {
+    request wanted{&place, true, true};
+    wait_in_line(wanted);
+  }
+  --place.lenders;
+  place.counts.set_idle(false);
+}
+
+seat* seating::try_grant(const request& wanted) noexcept {
+  seat& near = *wanted.near;
+  if (wanted.only_that_seat) return near.lent.exchange(loan::none) != loan::none ? &near : nullptr;
+  if (seat* const place = take_free(near)) return place;
+  if (!wanted.may_borrow) return nullptr;
+  for (seat& place : seats_) {
+    if (borrow(place, loan::in_other_pool)) return &place;
+  }
+  // A join may hold a lock that the borrower needs, so its seat is the last resort.
+  const auto is_asleep = [](const seat& place) {
+    return place.lent.load() == loan::asleep_in_join;
+  };
+  return std::ranges::all_of(seats_, is_asleep) && borrow(near, loan::asleep_in_join) ? &near
+                                                                                      : nullptr;
+}
+
+seat& seating::wait_in_line(request& wanted) noexcept {
+  {
+    const std::lock_guard guard{line_lock_};
+    *std::exchange(line_end_, &wanted.next) = &wanted;
+    has_line_.store(true);
+  }
+  serve_line();
+  for (bell& turn = bell_for(&wanted);;) {
+    const bell::ticket heard = turn.listen();
+    if (seat* const place = wanted.granted.load()) return *place;
+    turn.sleep(heard);
+  }
+}
+
+// A caller joins the line and then looks for a seat; a holder frees one and then looks at the line.
+void seating::serve_line() noexcept {
+  if (!has_line_.load()) return;
+  bell_set served;
+  {
+    const std::lock_guard guard{line_lock_};
+    for (line_end_ = &line_; *line_end_ != nullptr;) {
+      request& wanted = **line_end_;
+      if (seat* const place = try_grant(wanted)) {
+        *line_end_ = wanted.next;
+        served.add(bell_number(&wanted));
+        wanted.granted.store(place);  // The request may now vanish.
+      } else {
+        line_end_ = &wanted.next;
+      }
+    }
+    has_line_.store(line_ != nullptr);
+  }
+  served.ring();
+}
+
+// Ending.
+
+bool seating::pin() noexcept {
+  for (std::uint32_t pins = pins_.load(); (pins & closing) == 0;) {
+    if (pins_.compare_exchange_weak(pins, pins + 1)) return true;
+  }
+  return false;
+}
+
+void seating::unpin() noexcept {
+  bell& last_pin = bell_for(&pins_);
+  if (pins_.fetch_sub(1) == closing + 1) last_pin.ring();
+}
+
+void seating::stop() noexcept {
+  for (bell& last_pin = bell_for(&pins_);;) {
+    const bell::ticket heard = last_pin.listen();
+    if ((pins_.fetch_or(closing) & ~closing) == 0) break;
+    last_pin.sleep(heard);
+  }
+  stopping_.store(true);
+  for (seat& place : seats_) place.doorbell.ring();
+}
+
+}  // namespace numafork::detail

@@ -1,0 +1,85 @@
+#include <numafork/core/stats.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+#include <numafork/topology/table.hpp>
+
+#include "seat.hpp"
+
+namespace numafork {
+namespace detail {
+
+void seat_counts::reset(const std::vector<ring>& steal_order) {
+  rings_ = &steal_order;
+  steals_ = decltype(steals_)(steal_order.size());
+  set_idle(true);
+}
+
+void seat_counts::count_steal(int victim) noexcept {
+  const auto holds_victim = [&](worker_range some) {
+    return some.first <= victim && victim < some.last;
+  };
+  for (std::size_t i = 0; i < steals_.size(); ++i) {
+    if (std::ranges::any_of((*rings_)[i], holds_victim)) {
+      steals_[i].fetch_add(1, unordered);
+      return;
+    }
+  }
+}
+
+void seat_counts::set_idle(bool idle) noexcept {
+  const std::int64_t doubled = idle_.load(unordered);
+  if (idle == ((doubled & 1) != 0)) return;
+  const std::int64_t clock = (2 * now().count()) - 1;
+  idle_.store(idle ? doubled - clock : doubled + clock, unordered);
+}
+
+worker_stats seat_counts::read() const {
+  worker_stats stats;
+  for (const auto& count : steals_) stats.steals_by_ring.push_back(count.load(unordered));
+  stats.probes = probes_.load(unordered);
+  stats.membarriers = membarriers.load(unordered);
+  const std::int64_t doubled = idle_.load(unordered);
+  stats.idle = nanoseconds{doubled >> 1} + ((doubled & 1) != 0 ? now() : nanoseconds{});
+  return stats;
+}
+
+}  // namespace detail
+
+std::uint64_t worker_stats::steals() const {
+  return std::reduce(steals_by_ring.begin(), steals_by_ring.end());
+}
+
+worker_stats pool_stats::total() const {
+  worker_stats sum;
+  for (const worker_stats& worker : workers) {
+    const auto& steals = worker.steals_by_ring;
+    sum.steals_by_ring.resize(std::max(sum.steals_by_ring.size(), steals.size()));
+    for (std::size_t i = 0; i < steals.size(); ++i) sum.steals_by_ring[i] += steals[i];
+    sum.probes += worker.probes;
+    sum.membarriers += worker.membarriers;
+    sum.idle += worker.idle;
+  }
+  return sum;
+}
+
+std::string to_string(const pool_stats& stats) {
+  using std::to_string;
+  std::vector<detail::table_row> rows{
+      {"worker", "steals", "by ring", "probes", "membarriers", "idle ms"}};
+  const auto add_row = [&](const std::string& label, const worker_stats& worker) {
+    std::string by_ring;
+    for (const std::uint64_t count : worker.steals_by_ring) {
+      by_ring.append(by_ring.empty() ? "" : " > ").append(to_string(count));
+    }
+    rows.push_back({label, to_string(worker.steals()), by_ring.empty() ? "-" : by_ring,
+                    to_string(worker.probes), to_string(worker.membarriers),
+                    to_string(worker.idle / std::chrono::milliseconds{1})});
+  };
+  for (const worker_stats& worker : stats.workers) add_row(to_string(rows.size() - 1), worker);
+  add_row("all", stats.total());
+  return detail::tabulate(rows);
+}
+
+}  // namespace numafork

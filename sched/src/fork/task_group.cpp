@@ -1,0 +1,23 @@
+#include <numafork/fork/task_group.hpp>
+
+namespace numafork {
+
+using detail::group_state;
+
+bool task_group::reset() {
+  if ((state_.status.fetch_and(~unsigned{group_state::cancelled}) & group_state::failed) == 0) {
+    return false;
+  }
+  std::exception_ptr error = std::exchange(state_.error, nullptr);
+  state_.status.store(0);
+  std::rethrow_exception(std::move(error));
+}
+
+void task_group::finish() {
+  // After a join, lanes remain but nothing is pending.
+  if (state_.own_forks != 0 || state_.pending.load() != 0) detail::wait_for(state_);
+  detail::release_lanes(state_);
+  if (is_cancelled() && std::uncaught_exceptions() == 0) reset();
+}
+
+}  // namespace numafork

@@ -1,0 +1,135 @@
+// Prints where a pool's workers would run.
+#include <getopt.h>
+
+#include <array>
+#include <cstdio>
+#include <exception>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include <numafork/pool/pool.hpp>
+#include <numafork/topology/settings.hpp>
+
+namespace nf = numafork;
+
+namespace {
+
+constexpr const char* usage = R"(Usage: numafork-info [OPTION]...
+Prints where numafork would put its workers, and whom each would steal from.
+Under mpirun or srun, each rank prints its own plan.
+
+  --json                   print JSON, on one line
+  --topology FILE|STRING   plan for an hwloc XML file, or for a synthetic machine
+                           such as "pack:2 l3:4 core:8 pu:2"
+  --workers N              plan for N workers
+  --smt                    count hardware threads, not cores
+  --no-pin                 leave the workers unpinned
+  --free-cores N           keep N cores free
+  --help, --version
+
+NUMAFORK_WORKERS, NUMAFORK_PIN and NUMAFORK_SMT apply where no option is given.
+)";
+
+struct request {
+  nf::pool_options options;
+  bool json = false;
+  std::optional<std::string> reply;  // To --help or --version.
+};
+
+request parse(int argc, char** argv) {
+  constexpr auto known = std::to_array<option>({{"json", no_argument, nullptr, 'j'},
+                                                {"topology", required_argument, nullptr, 't'},
+                                                {"workers", required_argument, nullptr, 'w'},
+                                                {"smt", no_argument, nullptr, 's'},
+                                                {"no-pin", no_argument, nullptr, 'p'},
+                                                {"free-cores", required_argument, nullptr, 'f'},
+                                                {"help", no_argument, nullptr, 'h'},
+                                                {"version", no_argument, nullptr, 'v'},
+                                                {}});
+  using nf::detail::setting;
+  request asked;
+  for (int key = 0; (key = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
+    switch (key) {
+      case 'j':
+        asked.json = true;
+        break;
+      case 't':
+        asked.options.topology = optarg;
+        break;
+      case 'w':
+        asked.options.workers = setting{"--workers", optarg}.integer(1, nf::max_workers);
+        break;
+      case 's':
+        asked.options.smt = true;
+        break;
+      case 'p':
+        asked.options.pin = false;
+        break;
+      case 'f':
+        asked.options.free_cores = setting{"--free-cores", optarg}.integer(0, nf::max_workers);
+        break;
+      case 'h':
+        asked.reply = usage;
+        break;
+      case 'v':
+        asked.reply = "numafork-info " NUMAFORK_VERSION "\n";
+        break;
+      default:
+        throw std::invalid_argument{"Try 'numafork-info --help'."};
+    }
+  }
+  if (optind < argc) {
+    throw std::invalid_argument{std::string{"numafork-info: unexpected argument \""} +
+                                argv[optind] + "\"; a machine goes after --topology, in quotes"};
+  }
+  return asked;
+}
+
+std::string to_json(const nf::plan& placement, nf::rank_position on_node) {
+  using json = nlohmann::ordered_json;
+  json workers = json::array();
+  for (const nf::plan::worker& worker : placement.workers) {
+    json rings = json::array();
+    for (const nf::ring& victims : worker.steal_order) rings.push_back(nf::members(victims));
+    workers.push_back({{"index", workers.size()},
+                       {"cpus", worker.cpus},
+                       {"numa_node", worker.numa_node},
+                       {"package", worker.package},
+                       {"steal_order", std::move(rings)}});
+  }
+  json notes = json::array();
+  for (const nf::plan::note& note : placement.notes) notes.push_back(note.text);
+  const json all{{"workers", std::move(workers)},
+                 {"notes", std::move(notes)},
+                 {"local_rank", on_node.index},
+                 {"local_ranks", on_node.count}};
+  return all.dump() + '\n';
+}
+
+std::string answer(const request& asked) {
+  if (asked.reply) return *asked.reply;
+  const nf::plan placement = nf::plan_for(asked.options);
+  const nf::rank_position on_node = nf::this_launch().on_node;
+  if (asked.json) return to_json(placement, on_node);
+  if (on_node.count == 1) return to_string(placement);
+  return "local rank " + std::to_string(on_node.index) + " of " + std::to_string(on_node.count) +
+         '\n' + to_string(placement);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    const std::string text = answer(parse(argc, argv));
+    std::setvbuf(stdout, nullptr, _IONBF, 0);  // One write, so that ranks do not interleave.
+    if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size()) return 0;
+    std::perror("numafork-info: cannot write");
+    return 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}
