@@ -1,5 +1,6 @@
 target_include_directories(numafork PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_sources(numafork PRIVATE
+  src/core/block_cache.cpp
   src/core/configuration.cpp
   src/core/deque.cpp
   src/core/fork_path.cpp

@@ -1,5 +1,6 @@
 #include "deque.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -62,10 +63,7 @@ void deque::publish(task* below) noexcept {
     top->below = forced_top_ = nullptr;
   }
   publish_private(change);
-  window_.count_public_fork();
-  set_closed(count_.load(under_lock) >= window_.size() &&
-             self.current.scope.address->watchers.empty() &&
-             this_process().has_membarrier.load(as_hint));
+  set_closed(may_close());
 }
 
 void deque::open() noexcept {
@@ -124,6 +122,14 @@ void deque::append(task& forked, scope* frame, fp_mode mode, transaction& change
   }
 }
 
+/// Counts a locked push or pop. A join that watches the frame would miss a private task.
+bool deque::may_close() noexcept {
+  window_.count_locked_step();
+  return count_.load(under_lock) >= window_.size() &&
+         this_thread().current.scope.address->watchers.empty() &&
+         this_process().has_membarrier.load(as_hint);
+}
+
 /// Only the holder calls this, with no private tasks. It answers any thief that has asked.
 void deque::set_closed(bool closed) noexcept {
   thread_state& self = this_thread();
@@ -133,14 +139,14 @@ void deque::set_closed(bool closed) noexcept {
   ++answers_;
 }
 
-// Taking back.
+// Taking back. A holder that gets nothing will wait or end its frame, so it leaves the deque open.
 
 bool deque::reclaim(task& forked) noexcept {
   transaction change{*this};
   publish_private(change);
   const bool is_ours = !forked.taken && forked.mode == this_thread().current.mode;
   if (is_ours) remove(forked);
-  finish_reclaim(is_ours);
+  set_closed(is_ours && may_close());
   return is_ours;
 }
 
@@ -149,20 +155,38 @@ group_task* deque::reclaim(group_state& group) noexcept {
   publish_private(change);
   scope* const lane = find_lane(group);
   task* const last = lane != nullptr ? lane->tasks.newest() : nullptr;
-  const bool is_ours = last != nullptr && last->mode == this_thread().current.mode;
-  if (is_ours) {
-    remove(*last);
-    // Nobody waits for this: the caller is the joiner, or is itself counted.
-    if (lane->tasks.empty()) group.pending.fetch_sub(1);
+  const bool is_ours = last != nullptr && take_for_drain(*last, group);
+  set_closed(is_ours && may_close());
+  if (closed_by_ != nullptr) {
+    const std::size_t spare = count_.load(under_lock) - window_.size();
+    this_thread().top.store(take_batch(group, spare / 2, true).first, under_lock);
   }
-  finish_reclaim(is_ours);
   return is_ours ? static_cast<group_task*>(last) : nullptr;
 }
 
-/// A holder that got nothing is about to wait or to end its frame, so its deque must be open.
-void deque::finish_reclaim(bool got_task) noexcept {
-  set_closed(got_task && closed_by_ != nullptr && count_.load(under_lock) >= window_.size() &&
-             this_thread().current.scope.address->watchers.empty());
+bool deque::take_for_drain(task& forked, group_state& group) noexcept {
+  scope* const lane = forked.position.origin;
+  if (lane == nullptr || lane->group != &group || forked.mode != this_thread().current.mode) {
+    return false;
+  }
+  remove(forked);
+  // Nobody waits for this: the caller is the joiner, or is itself counted.
+  if (lane->tasks.empty()) group.pending.fetch_sub(1);
+  return true;
+}
+
+/// Taken one at a time, each task of a long lane would cost a contended lock.
+deque::batch deque::take_batch(group_state& group, std::size_t most, bool from_newest) noexcept {
+  constexpr std::size_t largest = 128;
+  batch taken{};
+  task** link = &taken.first;
+  for (; taken.size < std::min(most, largest); ++taken.size) {
+    task* const next = from_newest ? tasks_.newest() : tasks_.oldest();
+    if (!take_for_drain(*next, group)) break;
+    *std::exchange(link, &next->below) = next;
+  }
+  *link = nullptr;
+  return taken;
 }
 
 void deque::remove(task& forked) noexcept {
@@ -180,6 +204,12 @@ task* deque::steal(scope& runner) noexcept {
   task* const oldest = guard ? tasks_.oldest() : nullptr;
   if (oldest != nullptr) hand_over(*oldest, runner);
   return oldest;
+}
+
+deque::batch deque::steal_more(group_state& group, std::size_t most) noexcept {
+  if (count_.load(as_hint) < 2) return {};
+  const std::lock_guard guard{lock_};
+  return take_batch(group, std::min(most, count_.load(under_lock) / 2), false);
 }
 
 void deque::hand_over(task& forked, scope& runner) noexcept {

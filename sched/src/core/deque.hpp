@@ -44,6 +44,12 @@ struct walk {
 /// freed: a handle or a group may outlive its pool.
 class alignas(cache_line) deque {
  public:
+  /// Tasks linked through `below`, in the order to run them.
+  struct batch {
+    task* first;
+    std::size_t size;
+  };
+
   [[nodiscard]] static deque& acquire(seat& place);
   void release() noexcept;
 
@@ -55,7 +61,7 @@ class alignas(cache_line) deque {
   void open() noexcept;
   /// Takes back a task that no thief has, if it may run in the current floating-point mode.
   [[nodiscard]] bool reclaim(task& forked) noexcept;
-  /// The same for the newest of a group's tasks.
+  /// The same for the newest of a group's tasks. It may make more of them private again.
   [[nodiscard]] group_task* reclaim(group_state& group) noexcept;
   /// The scope for the holder's next frame, or null if memory has run out.
   [[nodiscard]] scope* next_frame() noexcept;
@@ -70,6 +76,8 @@ class alignas(cache_line) deque {
   [[nodiscard]] bool has_public_tasks() const noexcept;
   /// Takes the oldest task, to be run in `runner`. Gives up if the lock is taken.
   [[nodiscard]] task* steal(scope& runner) noexcept;
+  /// For a thief in a frame of `group`: takes more of its oldest tasks, but leaves half.
+  [[nodiscard]] batch steal_more(group_state& group, std::size_t most) noexcept;
   /// For a listed deque with nothing public: unlists it, or asks for its private tasks and, in the
   /// end, forces them out. Returns true if some may come.
   bool nudge(seat& thief) noexcept;
@@ -94,7 +102,9 @@ class alignas(cache_line) deque {
   void hand_over(task& forked, scope& runner) noexcept;
   void offer(task& forked, walk& join) noexcept;
   void set_closed(bool closed) noexcept;
-  void finish_reclaim(bool got_task) noexcept;
+  [[nodiscard]] bool may_close() noexcept;
+  [[nodiscard]] bool take_for_drain(task& forked, group_state& group) noexcept;
+  [[nodiscard]] batch take_batch(group_state& group, std::size_t most, bool from_newest) noexcept;
   void unlist_if_empty() noexcept;
   void ask() noexcept;
   void ask_or_force(seat* thief, transaction& change) noexcept;

@@ -33,12 +33,30 @@ class nested_call {
   fp_mode outer_mode_;
 };
 
+/// Runs a stolen group task. If that took less time than a steal is worth, goes back for more.
+void run_members(seat& place, group_task& first, int victim) noexcept {
+  constexpr nanoseconds worth_a_steal = std::chrono::microseconds{20};
+  group_state& group = *first.group;
+  const nanoseconds start = now();
+  first.consume(first);
+  drain(group);
+  const auto wanted = worth_a_steal / (now() - start + nanoseconds{1});
+  if (wanted < 2) return;
+
+  const deque::batch more =
+      (*place.pool)[victim].tasks->steal_more(group, static_cast<std::size_t>(wanted));
+  if (more.size == 0) return;
+  place.counts.count_steals(victim, more.size);
+  this_thread().top.store(more.first, std::memory_order_relaxed);  // No thief reads an open top.
+  drain(group);
+}
+
 }  // namespace
 
 frame::frame(seat& place, fp_mode mode, group_state* group) noexcept
     : outer_{this_thread().current}, own_mode_{current_fp_mode()} {
   deque& tasks = *place.tasks;
-  this_thread().current = {&place, &tasks, &place.blocks, tasks.begin_frame(),
+  this_thread().current = {&place, &tasks, tasks.begin_frame(),
                            group,  mode,   &outer_};
   place.counts.set_idle(false);
   if (mode != own_mode_) set_fp_mode(mode);
@@ -52,13 +70,12 @@ frame::~frame() {
 }
 
 void run_taken(seat& place, task& taken, int victim) noexcept {
-  place.counts.count_steal(victim);
+  place.counts.count_steals(victim, 1);
   if (group_task* const member = as_group_task(&taken)) {
     group_state& group = *member->group;
     {
       const frame running{place, taken.mode, &group};
-      member->consume(*member);
-      drain(group);
+      run_members(place, *member, victim);
     }
     leave(group);
   } else {

@@ -1,4 +1,5 @@
 // An idle worker: it may take any task, and tries the nearest first.
+#include <algorithm>
 #include <bit>
 #include <optional>
 
@@ -9,10 +10,13 @@
 namespace numafork::detail {
 namespace {
 
+constexpr nanoseconds trifle{1000};
+
 enum class outcome : std::uint8_t {
   no_work,
   not_yet,  // There is work, or may be, but we did not get it.
   ran,
+  ran_trifle,  // The task was cheaper than stealing it.
 };
 
 outcome steal_from(seat& self, seat& victim) noexcept {
@@ -20,14 +24,17 @@ outcome steal_from(seat& self, seat& victim) noexcept {
   if (!seating::occupy(self)) return outcome::not_yet;
   scope* const runner = self.tasks->next_frame();
   task* const stolen = runner != nullptr ? victim.tasks->steal(*runner) : nullptr;
+  outcome result = outcome::not_yet;
   if (stolen != nullptr) {
     pool.pass_on(self);
     // One searcher at a time would take linear time to wake a big pool.
     if (victim.tasks->has_public_tasks()) pool.recruit(victim);
+    const nanoseconds start = now();
     run_taken(self, *stolen, victim.index);
+    result = now() - start < trifle ? outcome::ran_trifle : outcome::ran;
   }
   pool.vacate(self, true);
-  return stolen != nullptr ? outcome::ran : outcome::not_yet;
+  return result;
 }
 
 /// One pass over the rings. A polite thief leaves far work to nearer thieves and to its group's
@@ -63,10 +70,18 @@ void search(seat& self) noexcept {
   seating& pool = *self.pool;
   std::optional<nanoseconds> idle_since;
   std::optional<nanoseconds> work_seen_at;
+  nanoseconds pause{};
   for (bool polite = true; self.is_searching();) {
     const outcome result = try_rings(self, polite);
     if (result == outcome::ran) return;
     const nanoseconds time = now();
+    if (result == outcome::ran_trifle) {
+      // Such steals only slow the owner. Let its tasks pile up, or let it run them itself.
+      pause = std::clamp(2 * pause, trifle, patience / 2);
+      while (now() - time < pause) relax(pool.is_crowded());
+      idle_since = work_seen_at = std::nullopt;
+      continue;
+    }
     idle_since = idle_since.value_or(time);
     if (result == outcome::not_yet) {
       work_seen_at = work_seen_at.value_or(time);

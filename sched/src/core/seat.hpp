@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include <numafork/core/block_cache.hpp>
 #include <numafork/core/stats.hpp>
 #include <numafork/topology/plan.hpp>
 
@@ -54,7 +53,7 @@ class seat_counts {
  public:
   void reset(const std::vector<ring>& steal_order);
   void count_probe() noexcept { probes_.fetch_add(1, unordered); }
-  void count_steal(int victim) noexcept;
+  void count_steals(int victim, std::uint64_t tasks) noexcept;
   /// For the thread on the seat.
   void set_idle(bool idle) noexcept;
   [[nodiscard]] worker_stats read() const;
@@ -94,7 +93,6 @@ struct alignas(cache_line) seat {
 
   alignas(cache_line) atomic<loan> lent{loan::none};
   int lenders = 0;  ///< Threads that will want this seat back. Only its holder touches this.
-  block_cache blocks;
   seat_counts counts;
 };
 

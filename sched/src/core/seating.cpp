@@ -77,10 +77,12 @@ void seating::add_routes(seat& thief, const ring& victims) {
       added.back().seats |= victim.bit;
     }
   }
-  // Thieves of different groups start at different places in the ring.
-  const auto start = (thief.group - summaries_.data()) % std::ssize(added);
-  std::ranges::rotate(added, added.begin() + start);
-  std::ranges::stable_partition(added, [&](const route& way) { return way.group == thief.group; });
+  // Thieves of different groups start at different places in the ring: their own, if it is there.
+  auto start = std::ranges::find(added, thief.group, &route::group);
+  if (start == added.end()) {
+    start = added.begin() + ((thief.group - summaries_.data()) % std::ssize(added));
+  }
+  std::ranges::rotate(added, start);
   thief.routes.insert(thief.routes.end(), added.begin(), added.end());
 }
 

@@ -16,13 +16,13 @@ void seat_counts::reset(const std::vector<ring>& steal_order) {
   set_idle(true);
 }
 
-void seat_counts::count_steal(int victim) noexcept {
+void seat_counts::count_steals(int victim, std::uint64_t tasks) noexcept {
   const auto holds_victim = [&](worker_range some) {
     return some.first <= victim && victim < some.last;
   };
   for (std::size_t i = 0; i < steals_.size(); ++i) {
     if (std::ranges::any_of((*rings_)[i], holds_victim)) {
-      steals_[i].fetch_add(1, unordered);
+      steals_[i].fetch_add(tasks, unordered);
       return;
     }
   }

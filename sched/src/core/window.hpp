@@ -14,8 +14,8 @@ class window {
  public:
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-  void count_public_fork() noexcept {
-    if (++forks_ % sample != 0) return;
+  void count_locked_step() noexcept {
+    if (++steps_ % sample != 0) return;
     const nanoseconds end = now();
     const nanoseconds each = (end - sample_start_) / sample;
     sample_start_ = end;
@@ -33,7 +33,7 @@ class window {
   void widen(std::size_t factor) noexcept { size_ = std::min(size_ * factor, widest); }
 
   std::size_t size_ = widest;
-  unsigned forks_ = 0;
+  unsigned steps_ = 0;
   nanoseconds sample_start_{};
 };
 

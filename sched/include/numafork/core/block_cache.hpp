@@ -5,48 +5,43 @@
 
 namespace numafork::detail {
 
-/// A seat's spare memory for group tasks. Only the thread on the seat may use it.
+/// A thread's spare memory for group tasks. Blocks are cut from slabs, so that a thief that frees
+/// many does not fight their forker for malloc's lock. A slab is freed with its last block.
 class block_cache {
  public:
   static constexpr std::size_t block_size = 128;
 
-  block_cache() = default;
-  block_cache(const block_cache&) = delete;
-  block_cache& operator=(const block_cache&) = delete;
-  ~block_cache() {
-    while (first_ != nullptr) ::operator delete(allocate(this));
-  }
-
-  /// `cache` is null outside a pool. Throws std::bad_alloc.
-  [[nodiscard]] static void* allocate(block_cache* cache) {
-    if (cache == nullptr || cache->first_ == nullptr) [[unlikely]] {
-      return ::operator new(block_size);
+  /// Throws std::bad_alloc.
+  [[nodiscard]] void* allocate() {
+    if (first_ == nullptr) [[unlikely]] {
+      refill();
     }
-    spare* const block = cache->first_;
-    cache->first_ = block->next;
-    --cache->count_;
+    spare* const block = first_;
+    first_ = block->next;
+    ++room_;
     return block;
   }
 
-  /// The block may have come from any cache.
-  static void release(block_cache* cache, void* block) noexcept {
-    if (cache == nullptr || cache->count_ == capacity) [[unlikely]] {
-      ::operator delete(block);
-      return;
+  /// The block may have come from any thread's cache.
+  void release(void* block) noexcept {
+    first_ = new (block) spare{first_};
+    if (--room_ < 0) [[unlikely]] {
+      overflow();
     }
-    cache->first_ = new (block) spare{cache->first_};
-    ++cache->count_;
   }
 
  private:
-  static constexpr std::size_t capacity = 2048;
-
   struct spare {
     spare* next;
   };
 
+  void refill();
+  void overflow() noexcept;
+  void empty() noexcept;
+  void make_room() noexcept;
+
   spare* first_ = nullptr;
-  std::size_t count_ = 0;
+  int room_ = 0;  // Zero at first, so that a thread's first use arranges to empty it at exit.
 };
 
 }  // namespace numafork::detail

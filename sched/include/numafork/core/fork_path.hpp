@@ -15,7 +15,6 @@ struct seat;
 struct context {
   seat* place = nullptr;
   deque* tasks = nullptr;
-  block_cache* blocks = nullptr;
   scope_ref scope{};
   group_state* group = nullptr;  ///< The group that this scope runs stolen tasks of.
   fp_mode mode{};
@@ -25,6 +24,7 @@ struct context {
 struct alignas(64) thread_state {
   atomic<task*> top{nullptr};   ///< The newest private task. Only its thread writes it.
   atomic<bool> diverted{true};  ///< Sends every push and pop down its slow path.
+  block_cache blocks;
   context current;
 };
 

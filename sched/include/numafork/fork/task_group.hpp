@@ -29,9 +29,9 @@ class member_task final : public group_task {
       struct block {
         void* memory;
         ~block() {
-          if (memory != nullptr) ::operator delete(memory);
+          if (memory != nullptr) this_thread().blocks.release(memory);
         }
-      } unused{block_cache::allocate(this_thread().current.blocks)};
+      } unused{this_thread().blocks.allocate()};
       auto* const made = new (unused.memory) member_task(owner, std::forward<From>(from));
       unused.memory = nullptr;
       return *made;
@@ -43,7 +43,7 @@ class member_task final : public group_task {
   void free() noexcept {
     if constexpr (fits_block()) {
       this->~member_task();
-      block_cache::release(this_thread().current.blocks, this);
+      this_thread().blocks.release(this);
     } else {
       delete this;
     }
@@ -99,7 +99,7 @@ class task_group {
     detail::task* const below = detail::newest(self);
     // A task may stay private only in a scope that join will find: see src/core/README.md.
     if (detail::push(self, forked, below)) [[likely]] {
-      if (is_at_home(self)) {
+      if (is_at_home(self)) [[likely]] {
         ++state_.own_forks;
         return;
       }
