@@ -54,7 +54,7 @@ struct by_halves {
 template <class Runtime>
 struct by_group {
   template <class F, class G>
-  static auto both(const F& f, const G& g) {
+  [[gnu::always_inline]] static auto both(const F& f, const G& g) {
     std::pair<decltype(f()), decltype(g())> results;
     Runtime::in_group([&](const auto& fork) {
       fork([&results, g] { results.second = g(); });

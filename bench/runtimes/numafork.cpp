@@ -11,11 +11,11 @@ struct in_common_pool {
 };
 
 struct with_join : in_common_pool, bench::by_halves<with_join> {
-  static auto both(auto f, auto g) { return nf::join(std::move(f), std::move(g)); }
+  [[gnu::always_inline]] static auto both(auto f, auto g) { return nf::join(std::move(f), std::move(g)); }
 };
 
 struct with_fork : in_common_pool, bench::by_halves<with_fork> {
-  static auto both(auto f, auto g) {
+  [[gnu::always_inline]] static auto both(auto f, auto g) {
     auto second = nf::fork(g);
     const auto first = f();
     return std::pair{first, second.join()};

@@ -13,7 +13,7 @@ namespace {
 
 struct serial : serial_adder {
   static void run(const auto& f) { f(); }
-  static auto both(const auto& f, const auto& g) { return std::pair{f(), g()}; }
+  [[gnu::always_inline]] static auto both(const auto& f, const auto& g) { return std::pair{f(), g()}; }
   static void each(int n, const auto& f) {
     for (int i = 0; i < n; ++i) f(i);
   }

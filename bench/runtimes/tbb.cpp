@@ -20,7 +20,7 @@ struct one_tbb : bench::by_group<one_tbb> {
 struct one_tbb_invoke : bench::by_halves<one_tbb_invoke> {
   static void run(const auto& f) { f(); }
 
-  static auto both(const auto& f, const auto& g) {
+  [[gnu::always_inline]] static auto both(const auto& f, const auto& g) {
     std::pair<decltype(f()), decltype(g())> results;
     tbb::parallel_invoke([&] { results.second = g(); }, [&] { results.first = f(); });
     return results;

@@ -60,7 +60,7 @@ template <class First, class Second>
 [[gnu::cold, gnu::noinline]] pair_of<First, Second> join_from_outside(First first, Second second);
 
 template <class First, class Second>
-[[gnu::always_inline]] inline pair_of<First, Second> join_two(First first, Second second) {
+[[gnu::always_inline]] inline pair_of<First, Second> join_two(First& first, Second& second) {
   using first_result = std::invoke_result_t<First&>;
   thread_state& self = this_thread();
   call_task<Second> forked{std::in_place, second};
@@ -81,12 +81,31 @@ pair_of<First, Second> join_from_outside(First first, Second second) {
   return enter(common_scheduler(), [&] { return join_two(first, second); });
 }
 
+/// A recursive function that calls this copy is small enough to be inlined into it. The recursion
+/// then runs through this function, and the leaves cost no call.
+template <class First, class Second>
+[[gnu::noinline]] pair_of<First, Second> join_two_out_of_line(First first, Second second) {
+  return join_two(first, second);
+}
+
+/// Whether that call passes everything in registers. GCC would spill a two-word closure and reload
+/// it as a vector, a stall that costs more than the call saves.
+template <class First, class Second>
+concept cheap_to_pass = sizeof(First) <= sizeof(void*) && sizeof(Second) <= sizeof(void*) &&
+                        sizeof(pair_of<First, Second>) <= 2 * sizeof(void*);
+
 /// Two branches as one. Nesting them to the left leaves the last argument oldest, for thieves.
 template <class First, class Second>
 struct both {
   First first;
   Second second;
-  [[gnu::always_inline]] pair_of<First, Second> operator()() { return join_two(first, second); }
+  [[gnu::always_inline]] pair_of<First, Second> operator()() {
+    if constexpr (cheap_to_pass<First, Second>) {
+      return join_two_out_of_line(first, second);
+    } else {
+      return join_two(first, second);
+    }
+  }
 };
 
 template <class Joined>
