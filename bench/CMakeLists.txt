@@ -23,3 +23,6 @@ add_runtime(serial numafork)
 add_runtime(tbb TBB::tbb)
 add_runtime(openmp OpenMP::OpenMP_CXX)
 add_runtime(taskflow Taskflow::Taskflow)
+
+add_executable(scheduler-costs scheduler_costs.cpp)
+target_link_libraries(scheduler-costs PRIVATE numafork numafork-uts)

@@ -86,7 +86,9 @@ class flat_case {
     Runtime::each(static_cast<int>(runs_.size()),
                   [counts = runs_.data()](int task) { ++counts[task]; });
   }
-  [[nodiscard]] bool is_right() const { return std::ranges::count(runs_, rounds_) == std::ssize(runs_); }
+  [[nodiscard]] bool is_right() const {
+    return std::ranges::count(runs_, rounds_) == std::ssize(runs_);
+  }
 
  private:
   std::vector<int> runs_;
@@ -152,7 +154,8 @@ class sort_case {
     merge_sort<Runtime>(input_.data(), output_, spare_);
   }
   [[nodiscard]] bool is_right() const {
-    return std::ranges::all_of(output_, [next = 0U](std::uint32_t key) mutable { return key == next++; });
+    return std::ranges::all_of(output_,
+                               [next = 0U](std::uint32_t key) mutable { return key == next++; });
   }
 
  private:

@@ -11,7 +11,9 @@ struct in_common_pool {
 };
 
 struct with_join : in_common_pool, bench::by_halves<with_join> {
-  [[gnu::always_inline]] static auto both(auto f, auto g) { return nf::join(std::move(f), std::move(g)); }
+  [[gnu::always_inline]] static auto both(auto f, auto g) {
+    return nf::join(std::move(f), std::move(g));
+  }
 };
 
 struct with_fork : in_common_pool, bench::by_halves<with_fork> {

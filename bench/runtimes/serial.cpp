@@ -13,7 +13,9 @@ namespace {
 
 struct serial : serial_adder {
   static void run(const auto& f) { f(); }
-  [[gnu::always_inline]] static auto both(const auto& f, const auto& g) { return std::pair{f(), g()}; }
+  [[gnu::always_inline]] static auto both(const auto& f, const auto& g) {
+    return std::pair{f(), g()};
+  }
   static void each(int n, const auto& f) {
     for (int i = 0; i < n; ++i) f(i);
   }
@@ -60,7 +62,9 @@ int main(int argc, char** argv) {
   bench::add_runtime<serial>("serial");
   bench::for_each_case([](const std::string& name, auto make) {
     const auto measure = [make](benchmark::State& state) { measure_copies(state, make); };
-    benchmark::RegisterBenchmark((name + "/copies").c_str(), measure)->UseManualTime()->Iterations(1);
+    benchmark::RegisterBenchmark((name + "/copies").c_str(), measure)
+        ->UseManualTime()
+        ->Iterations(1);
   });
   return bench::run_all(argc, argv);
 }

@@ -197,7 +197,7 @@ void deque::remove(task& forked) noexcept {
 
 // Stealing.
 
-bool deque::has_public_tasks() const noexcept { return count_.load(as_hint) != 0; }
+std::size_t deque::public_tasks() const noexcept { return count_.load(as_hint); }
 
 task* deque::steal(scope& runner) noexcept {
   const std::unique_lock guard{lock_, std::try_to_lock};
@@ -403,7 +403,7 @@ deque& deque::acquire(seat& place) {
   }
   const std::lock_guard guard{found->lock_};
   found->place_ = &place;
-  found->window_ = {};
+  found->window_ = window{};
   return *found;
 }
 

@@ -72,8 +72,8 @@ class alignas(cache_line) deque {
 
   /// Adds a task that was forked outside a pool.
   void post(task& forked) noexcept;
-  /// A hint that `steal` would succeed.
-  [[nodiscard]] bool has_public_tasks() const noexcept;
+  /// How many there were a moment ago.
+  [[nodiscard]] std::size_t public_tasks() const noexcept;
   /// Takes the oldest task, to be run in `runner`. Gives up if the lock is taken.
   [[nodiscard]] task* steal(scope& runner) noexcept;
   /// For a thief in a frame of `group`: takes more of its oldest tasks, but leaves half.
@@ -91,7 +91,7 @@ class alignas(cache_line) deque {
 
  private:
   class transaction;
-  friend struct model_cleanup;  // The model checker counts recycled memory as a leak.
+  friend struct model_access;  // The model checker narrows the window, and frees the spares.
 
   explicit deque(std::uint64_t serial) : last_id_{serial << 44U} {}
 

@@ -56,8 +56,7 @@ void run_members(seat& place, group_task& first, int victim) noexcept {
 frame::frame(seat& place, fp_mode mode, group_state* group) noexcept
     : outer_{this_thread().current}, own_mode_{current_fp_mode()} {
   deque& tasks = *place.tasks;
-  this_thread().current = {&place, &tasks, tasks.begin_frame(),
-                           group,  mode,   &outer_};
+  this_thread().current = {&place, &tasks, tasks.begin_frame(), group, mode, &outer_};
   place.counts.set_idle(false);
   if (mode != own_mode_) set_fp_mode(mode);
 }

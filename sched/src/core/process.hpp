@@ -14,12 +14,6 @@ namespace numafork::detail {
 
 class deque;
 
-#ifndef NUMAFORK_BELL_BITS
-#define NUMAFORK_BELL_BITS 9
-#endif
-inline constexpr unsigned bell_bits = NUMAFORK_BELL_BITS;
-inline constexpr unsigned bell_count = 1U << bell_bits;
-
 struct process_state {
   std::array<bell, bell_count> bells;
 
@@ -36,11 +30,7 @@ struct process_state {
 
 /// The bell for events about an object. It is found by address, so it can be rung after the waiter
 /// has destroyed the object. Sharing one costs only a needless wake-up.
-[[nodiscard]] inline unsigned bell_number(const void* subject) noexcept {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  return static_cast<unsigned>((std::bit_cast<std::uintptr_t>(subject) * golden_ratio) >>
-                               (64 - bell_bits));
-}
+[[nodiscard]] unsigned bell_number(const void* subject) noexcept;
 
 [[nodiscard]] inline bell& bell_for(const void* subject) noexcept {
   return this_process().bells[bell_number(subject)];

@@ -28,7 +28,7 @@ outcome steal_from(seat& self, seat& victim) noexcept {
   if (stolen != nullptr) {
     pool.pass_on(self);
     // One searcher at a time would take linear time to wake a big pool.
-    if (victim.tasks->has_public_tasks()) pool.recruit(victim);
+    if (victim.tasks->public_tasks() != 0) pool.recruit(victim);
     const nanoseconds start = now();
     run_taken(self, *stolen, victim.index);
     result = now() - start < trifle ? outcome::ran_trifle : outcome::ran;
@@ -53,14 +53,21 @@ outcome try_rings(seat& self, bool polite) noexcept {
     if (polite && is_far && (!is_scout || summary::get(word, summary::searching) != 0)) {
       return outcome::not_yet;
     }
-    // Neighbours start at different victims.
+    // The longest deque's oldest task is likely the largest. Neighbours break ties differently.
+    seat* richest = nullptr;
+    std::size_t most = 0;
     for (seat_mask rest = std::rotr(listed, own_position); rest != 0; rest &= rest - 1) {
       const int position = (std::countr_zero(rest) + own_position) % 64;
       seat& victim = (*self.pool)[group->first_seat + position];
       self.counts.count_probe();
-      if (victim.tasks->has_public_tasks()) return steal_from(self, victim);
-      if (victim.tasks->nudge(self)) result = outcome::not_yet;
+      if (const std::size_t count = victim.tasks->public_tasks(); count > most) {
+        richest = &victim;
+        most = count;
+      } else if (count == 0 && victim.tasks->nudge(self)) {
+        result = outcome::not_yet;
+      }
     }
+    if (richest != nullptr) return steal_from(self, *richest);
     if (polite && result == outcome::not_yet) break;
   }
   return result;

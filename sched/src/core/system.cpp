@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 #include <climits>
 
@@ -32,6 +33,12 @@ constinit process_state process_instance;
 [[gnu::tls_model("initial-exec")]] constinit thread_local thread_state thread_instance;
 
 process_state& this_process() noexcept { return process_instance; }
+
+unsigned bell_number(const void* subject) noexcept {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  const std::uint64_t mixed = reinterpret_cast<std::uintptr_t>(subject) * golden_ratio;
+  return static_cast<unsigned>(mixed >> (64 - std::countr_zero(bell_count)));
+}
 
 nanoseconds now() noexcept { return std::chrono::steady_clock::now().time_since_epoch(); }
 

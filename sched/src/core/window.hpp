@@ -12,6 +12,9 @@ namespace numafork::detail {
 /// coarse work is all public, and fine work almost all private.
 class window {
  public:
+  window() = default;
+  explicit window(std::size_t size) noexcept : size_{size} {}
+
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
   void count_locked_step() noexcept {

@@ -8,6 +8,9 @@ namespace numafork::detail {
 template <class T>
 using atomic = std::atomic<T>;
 
+/// How many bells the threads that wait share. A power of two.
+inline constexpr unsigned bell_count = 512;
+
 /// The owner's half of an asymmetric fence: it emits no instruction. See heavy_fence.
 inline void light_fence() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 

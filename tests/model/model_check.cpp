@@ -1,0 +1,283 @@
+// Runs the real deque, search, wait and sleep code under the C++ memory model. A lost or repeated
+// task fails an assertion, a missing ordering is a data race, and a lost wake-up is a deadlock.
+#include "world.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include <numafork/fork/fork.hpp>
+#include <numafork/fork/join.hpp>
+#include <numafork/fork/task_group.hpp>
+
+namespace nf = numafork;
+using nf::detail::seating;
+
+namespace {
+
+/// A task's plain data: its forker writes it, the task changes it, and its joiner reads it.
+class cell {
+ public:
+  [[nodiscard]] auto task() {
+    value_(RL_INFO) = 1;
+    return [this] { value_(RL_INFO) = value_(RL_INFO) + 1; };
+  }
+  void expect_one_run() { RL_ASSERT(value_(RL_INFO) == 2); }
+
+ private:
+  rl::var<int> value_;
+};
+
+/// Blocks a task, without calling the library, until another has run.
+class event {
+ public:
+  void set() { bell_.ring(); }
+  void wait() { bell_.sleep(unrung_); }
+
+ private:
+  nf::detail::bell bell_;
+  nf::detail::bell::ticket unrung_ = bell_.listen();
+};
+
+/// A pool's seats, all in one summary or each in its own.
+struct test_pool {
+  explicit test_pool(int size) : placement{lay_out(size)}, seats{placement, {}} {
+    for (int i = 0; i < size; ++i) {
+      nf::detail::model_access::set_window(*seats[i].tasks, 1 + rl::rand(2));
+    }
+  }
+
+  static nf::plan lay_out(int size) {
+    nf::plan made;
+    const int spread = static_cast<int>(rl::rand(2));
+    for (int i = 0; i < size; ++i) {
+      made.workers.push_back({{i}, 0, 0, i * spread, {}});
+      if (size > 1) made.workers.back().steal_order = {{{0, i}, {i + 1, size}}};
+    }
+    return made;
+  }
+
+  template <class Function>
+  void invoke(Function function) {
+    run_seated(seats, [](void* erased) { (*static_cast<Function*>(erased))(); }, &function);
+  }
+
+  nf::plan placement;
+  seating seats;
+};
+
+/// `Callers` threads run Scenario::call; the others are the workers of pool `a`, then of `b`.
+template <class Scenario, int Callers, int Workers, int OtherWorkers = 0>
+struct scenario : rl::test_suite<Scenario, Callers + Workers + OtherWorkers> {
+  void before() {
+    model::current = &world;
+    world.process.has_membarrier.store(model::membarrier_is != model::barrier::refused);
+    world.common = &a.emplace(Workers).seats;
+    if (OtherWorkers > 0) b.emplace(OtherWorkers);
+  }
+
+  void thread(unsigned number) {
+    const int index = static_cast<int>(number) - Callers;
+    if (index >= 0) return work(index < Workers ? a->seats[index] : b->seats[index - Workers]);
+    static_cast<Scenario*>(this)->call(number);
+    if (finished.fetch_add(1) + 1 < Callers) return;
+    a->seats.stop();
+    if (b) b->seats.stop();
+  }
+
+  void after() {
+    a.reset();
+    b.reset();
+    nf::detail::model_access::free_spares(world.process);
+  }
+
+  void expect_one_run(std::size_t first_cells) {
+    for (std::size_t i = 0; i < first_cells; ++i) cells.at(i).expect_one_run();
+  }
+
+  model::world world;
+  std::optional<test_pool> a;
+  std::optional<test_pool> b;
+  nf::detail::atomic<int> finished{0};
+  std::array<cell, 8> cells;
+  event done;
+};
+
+/// The owner pushes and pops private tasks while a thief steals and forces.
+struct owner_races_thief : scenario<owner_races_thief, 1, 2> {
+  void call(unsigned /*caller*/) {
+    a->invoke([&] {
+      nf::join(
+          [&] {
+            for (std::size_t i = 1; i < 8; ++i) nf::join(model::maybe_stall, cells.at(i).task());
+          },
+          cells[0].task());
+      expect_one_run(8);
+    });
+  }
+};
+
+/// The owner stops calling the library until its newest task has been run by a sleeper.
+struct blocked_owner : scenario<blocked_owner, 1, 2> {
+  void call(unsigned /*caller*/) {
+    a->invoke([&] {
+      model::maybe_stall();
+      nf::join([&] { done.wait(); }, [&] { done.set(); }, cells[0].task(), cells[1].task());
+      expect_one_run(2);
+    });
+  }
+};
+
+/// A worker goes to sleep just as the next task is forked.
+struct fork_races_sleep : scenario<fork_races_sleep, 1, 2> {
+  void call(unsigned /*caller*/) {
+    a->invoke([&] {
+      for (event& each : rounds) {
+        nf::join([&] { each.wait(); }, [&] { each.set(); });
+        model::maybe_stall();
+      }
+    });
+  }
+  std::array<event, 3> rounds;
+};
+
+/// Only the waiting join is free to run its thief's descendants.
+struct leapfrog : scenario<leapfrog, 1, 2> {
+  void call(unsigned /*caller*/) {
+    a->invoke([&] {
+      nf::join([&] { stolen.wait(); },
+               [&] {
+                 stolen.set();
+                 model::maybe_stall();
+                 nf::join([&] { done.wait(); }, [&] { done.set(); }, cells[0].task());
+               });
+      expect_one_run(1);
+    });
+  }
+  event stolen;
+};
+
+struct handles_in_any_order : scenario<handles_in_any_order, 1, 3> {
+  void call(unsigned /*caller*/) {
+    a->invoke([&] {
+      auto first = nf::fork(cells[0].task());
+      auto second = nf::fork(cells[1].task());
+      auto third = nf::fork(cells[2].task());
+      auto fourth = nf::fork(cells[3].task());
+      third.join();
+      nf::join([&] { first.join(); }, [&] { fourth.join(); });
+      second.join();
+      expect_one_run(4);
+    });
+  }
+};
+
+struct group_forks_from_its_tasks : scenario<group_forks_from_its_tasks, 1, 3> {
+  void call(unsigned /*caller*/) {
+    a->invoke([&] {
+      nf::task_group group;
+      for (std::size_t i = 0; i < 3; ++i) group.fork(cells.at(i).task());
+      group.fork([&] {
+        group.fork(cells[3].task());
+        nf::join([&] { group.fork(cells[4].task()); }, [&] { group.fork(cells[5].task()); });
+      });
+      group.join();
+      expect_one_run(6);
+    });
+  }
+};
+
+struct forks_from_outside : scenario<forks_from_outside, 1, 2> {
+  void call(unsigned /*caller*/) {
+    nf::task_group group;
+    group.fork([&] { group.fork(cells[0].task()); });
+    auto handle = nf::fork([&] { done.set(); });
+    done.wait();
+    group.fork(cells[1].task());
+    handle.join();
+    group.join();
+    expect_one_run(2);
+  }
+};
+
+struct callers_share_one_seat : scenario<callers_share_one_seat, 2, 1> {
+  void call(unsigned caller) {
+    a->invoke([&] { nf::join(cells[0].task(), [&] { cells.at(1 + caller).task()(); }); });
+    cells.at(1 + caller).expect_one_run();
+  }
+};
+
+struct pools_call_each_other : scenario<pools_call_each_other, 2, 2, 1> {
+  void call(unsigned caller) {
+    test_pool& home = caller == 0 ? *a : *b;
+    test_pool& away = caller == 0 ? *b : *a;
+    cell& own = cells.at(caller);
+    home.invoke([&] { nf::join([] {}, [&] { away.invoke([&] { home.invoke(own.task()); }); }); });
+    own.expect_one_run();
+  }
+};
+
+int failures = 0;
+
+template <class Scenario>
+rl::test_params explore(model::barrier kind, rl::iteration_t executions) {
+  model::membarrier_is = kind;
+  rl::test_params options;
+  options.iteration_count = executions;
+  options.execution_depth_limit = 100'000;
+  options.progress_output_period = 1'000'000;
+  rl::simulate<Scenario>(options);
+  return options;
+}
+
+void check(bool holds, const char* claim, const char* detail) {
+  std::fprintf(stderr, "%s: %s (%s)\n", holds ? "ok" : "FAILED", claim, detail);
+  failures += static_cast<int>(!holds);
+}
+
+template <class Scenario>
+void holds(const char* claim) {
+  for (const auto kind : {model::barrier::real, model::barrier::refused}) {
+    model::membarriers = 0;
+    const bool passed = explore<Scenario>(kind, 20'000).test_result == rl::test_result_success;
+    if (kind == model::barrier::real) {
+      check(passed, claim, "with membarrier");
+    } else {
+      check(passed && model::membarriers == 0, claim, "without membarrier");
+    }
+  }
+}
+
+/// Each failure gets a process of its own: Relacy does not clean up after one.
+template <class Scenario>
+int fails(std::string_view function, model::barrier kind = model::barrier::real) {
+  model::weakened_function = function;
+  const rl::test_params outcome = explore<Scenario>(kind, 500'000);
+  std::fprintf(stderr, "%s after %llu executions\n", rl::test_result_str(outcome.test_result),
+               static_cast<unsigned long long>(outcome.stop_iteration));
+  std::_Exit(outcome.test_result == rl::test_result_success ? 1 : 0);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view weaken = argc > 1 ? argv[1] : "";
+  if (weaken == "membarrier") return fails<owner_races_thief>({}, model::barrier::ordinary_fence);
+  if (weaken == "push") return fails<owner_races_thief>("detail::push(");
+  if (weaken == "unlock") return fails<owner_races_thief>("spin_lock::unlock");
+  if (weaken == "retire") return fails<owner_races_thief>("deque::retire");
+  if (weaken == "last-look") return fails<fork_races_sleep>("seating::any_listed");
+  if (weaken == "wake") return fails<fork_races_sleep>("seating::wake");
+  if (weaken == "line") return fails<callers_share_one_seat>("seating::serve_line");
+  if (!weaken.empty()) return 2;
+
+  holds<owner_races_thief>("a task that owner and thief race for runs once");
+  holds<blocked_owner>("a blocked owner's tasks reach a sleeper");
+  holds<fork_races_sleep>("a fork wakes a worker that is falling asleep");
+  holds<leapfrog>("a waiting join wakes for new descendants");
+  holds<handles_in_any_order>("handles are joined in any order, from any thread");
+  holds<group_forks_from_its_tasks>("a group waits for the tasks that its tasks fork");
+  holds<forks_from_outside>("forks from outside the pool run");
+  holds<callers_share_one_seat>("callers take turns on a seat");
+  holds<pools_call_each_other>("pools that call each other do not deadlock");
+  return failures == 0 ? 0 : 1;
+}

@@ -1,0 +1,115 @@
+// The processor and kernel, as Relacy simulates them. Relacy defines operator new in its header, so
+// the scheduler's sources are compiled here, into the one file that includes this.
+#pragma once
+
+#include <numafork/core/primitives.hpp>
+
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "core/deque.cpp"
+#include "core/fork_path.cpp"
+#include "core/frame.cpp"
+#include "core/process.cpp"
+#include "core/search.cpp"
+#include "core/seating.cpp"
+#include "core/stats.cpp"
+#include "core/wait.cpp"
+#include "fork/fork.cpp"
+#include "fork/task_group.cpp"
+// NOLINTEND(bugprone-suspicious-include)
+
+namespace model {
+
+enum class barrier : std::uint8_t { real, refused, ordinary_fence };
+inline barrier membarrier_is = barrier::real;
+
+/// All that a process holds, made anew for each execution.
+struct world {
+  numafork::detail::process_state process;
+  std::array<numafork::detail::thread_state, 6> threads;
+  numafork::detail::seating* common = nullptr;
+  std::vector<const void*> bell_subjects;
+  std::vector<std::unique_ptr<std::byte[]>> blocks;  // NOLINT(modernize-avoid-c-arrays)
+  std::chrono::nanoseconds clock{1};
+};
+
+inline world* current = nullptr;
+inline std::uint64_t membarriers = 0;
+
+}  // namespace model
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+namespace numafork::detail {
+
+struct model_access {
+  static void set_window(deque& tasks, std::size_t size) { tasks.window_ = window{size}; }
+
+  static void free_spares(process_state& process) {
+    while (deque* const spare = process.spare_deques) {
+      for (scope* next : {spare->spare_frames_, spare->spare_lanes_}) {
+        while (next != nullptr) delete std::exchange(next, next->next);
+      }
+      process.spare_deques = spare->next_spare_;
+      delete spare;
+    }
+  }
+};
+
+thread_state& this_thread() noexcept { return model::current->threads.at(rl::thread_index()); }
+process_state& this_process() noexcept { return model::current->process; }
+seating& common_seating() { return *model::current->common; }
+scheduler& common_scheduler() { std::abort(); }
+void run_seated(scheduler& /*pool*/, void (* /*function*/)(void*), void* /*argument*/) {
+  std::abort();  // The scenarios enter a seating directly.
+}
+
+/// By order of first use, so that an execution does not depend on addresses.
+unsigned bell_number(const void* subject) noexcept {
+  auto& seen = model::current->bell_subjects;
+  if (std::ranges::count(seen, subject) == 0) seen.push_back(subject);
+  return static_cast<unsigned>(std::ranges::find(seen, subject) - seen.begin()) % bell_count;
+}
+
+/// Jumps at random, so that both patient and impatient paths are taken.
+nanoseconds now() noexcept {
+  model::maybe_stall();
+  return model::current->clock += (patience * rl::rand(2)) + nanoseconds{1};
+}
+
+void relax(bool /*yield*/) noexcept { rl::yield(1, RL_INFO); }
+int current_cpu() noexcept { return 0; }
+fp_mode current_fp_mode() noexcept { return {}; }
+void set_fp_mode(fp_mode /*mode*/) noexcept {}
+
+void futex_wait(atomic<std::uint32_t>& word, std::uint32_t expected) noexcept {
+  if (word.word.debug_value() == expected) word.word.wait(rl::ctx(), false, false, RL_INFO);
+}
+
+void futex_wake_all(atomic<std::uint32_t>& word) noexcept {
+  word.word.wake(rl::ctx(), 64, RL_INFO);
+}
+
+bool membarrier() noexcept {
+  ++model::membarriers;
+  if (model::membarrier_is == model::barrier::real) {
+    rl::systemwide_fence(RL_INFO);
+  } else {
+    rl::atomic_thread_fence(rl::mo_seq_cst, RL_INFO);
+  }
+  return model::membarrier_is != model::barrier::refused;
+}
+
+void block_cache::refill() {
+  room_ = 1 << 20;
+  release(model::current->blocks.emplace_back(new std::byte[block_size]).get());
+}
+
+void block_cache::overflow() noexcept { room_ = 1 << 20; }
+
+}  // namespace numafork::detail
+// NOLINTEND(misc-definitions-in-headers)
+
+// Relacy replaces only the unsized forms.
+// NOLINTBEGIN(misc-definitions-in-headers,misc-new-delete-overloads)
+void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
+void operator delete[](void* memory, std::size_t /*size*/) noexcept { operator delete[](memory); }
+// NOLINTEND(misc-definitions-in-headers,misc-new-delete-overloads)
