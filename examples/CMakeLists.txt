@@ -7,6 +7,3 @@ target_link_libraries(numafork-uts INTERFACE ${NUMAFORK_NETTLE_LIBRARY})
 
 add_executable(uts-demo uts_demo.cpp)
 target_link_libraries(uts-demo PRIVATE numafork numafork-uts)
-
-add_executable(fib fib.cpp)
-target_link_libraries(fib PRIVATE numafork)

@@ -8,6 +8,7 @@ target_sources(numafork PRIVATE
   src/core/process.cpp
   src/core/scheduler.cpp
   src/core/search.cpp
+  src/core/seat.cpp
   src/core/seating.cpp
   src/core/stats.cpp
   src/core/system.cpp

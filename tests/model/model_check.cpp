@@ -18,6 +18,7 @@ namespace {
 class cell {
  public:
   [[nodiscard]] auto task() {
+    model::maybe_stall();
     value_(RL_INFO) = 1;
     return [this] { value_(RL_INFO) = value_(RL_INFO) + 1; };
   }

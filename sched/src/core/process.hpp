@@ -39,34 +39,34 @@ struct process_state {
 /// Bells to ring later, once a lock is released.
 class bell_set {
  public:
-  [[nodiscard]] bool empty() const noexcept { return used_words_ == 0; }
-  void clear() noexcept { used_words_ = 0; }
-  void add(unsigned number) noexcept { add(number / 64, std::uint64_t{1} << (number % 64)); }
+  [[nodiscard]] bool empty() const noexcept { return empty_; }
+  void clear() noexcept { *this = {}; }
 
-  void take_from(bell_set& other) noexcept {
-    for (; !other.empty(); other.used_words_ &= other.used_words_ - 1) {
-      const auto word = static_cast<unsigned>(std::countr_zero(other.used_words_));
-      add(word, other.words_[word]);
-    }
+  void add(unsigned number) noexcept {
+    words_[number / 64] |= std::uint64_t{1} << (number % 64);
+    empty_ = false;
   }
 
-  void ring() noexcept {
-    for (; !empty(); used_words_ &= used_words_ - 1) {
-      const auto word = static_cast<unsigned>(std::countr_zero(used_words_));
+  void take_from(bell_set& other) noexcept {
+    other.for_each([this](unsigned number) { add(number); });
+    if (!other.empty()) other.clear();
+  }
+
+  void ring() const noexcept {
+    for_each([](unsigned number) { this_process().bells[number].ring(); });
+  }
+
+ private:
+  void for_each(auto use) const noexcept {
+    for (unsigned word = 0; !empty() && word < words_.size(); ++word) {
       for (std::uint64_t bits = words_[word]; bits != 0; bits &= bits - 1) {
-        this_process().bells[(word * 64) + static_cast<unsigned>(std::countr_zero(bits))].ring();
+        use((word * 64) + static_cast<unsigned>(std::countr_zero(bits)));
       }
     }
   }
 
- private:
-  void add(unsigned word, std::uint64_t bits) noexcept {
-    words_[word] = ((used_words_ >> word) & 1U) != 0 ? words_[word] | bits : bits;
-    used_words_ |= 1U << word;
-  }
-
-  unsigned used_words_ = 0;  // The other words are uninitialised, so an empty set is cheap.
-  std::array<std::uint64_t, (bell_count + 63) / 64> words_;
+  bool empty_ = true;
+  std::array<std::uint64_t, (bell_count + 63) / 64> words_{};
 };
 
 /// Acts as a full fence in every thread, wherever each has a light_fence. Callers that arrive

@@ -1,0 +1,121 @@
+"""Times every runtime in interleaved rounds, one process at a time, and prints a table of ratios."""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+INTERFACES = ("join", "fork", "task_group")
+BASELINES = ("serial", "copies")
+EXPECTED_RIVALS = ("oneTBB", "Taskflow", "GCC OpenMP", "LLVM OpenMP", "Java")
+SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+
+# Seconds in each round, by case, then by compiler and runtime.
+Samples = dict[str, dict[tuple[str, str], list[float]]]
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def use_one_thread_per_core(build: Path) -> int:
+    """Gives every runtime the cores that numafork would use, and returns how many there are."""
+    workers = json.loads(output_of(build.parent / "tools/numafork-info", "--json"))["workers"]
+    os.sched_setaffinity(0, [worker["cpus"][0] for worker in workers])
+    return len(workers)
+
+
+def run_program(program: Path, cases: str) -> list[tuple[str, str, float]]:
+    """Returns (case, runtime, seconds) for each of the program's benchmarks."""
+    environment = dict(os.environ)
+    if "openmp" in program.name:
+        environment |= {"OMP_PROC_BIND": "close", "OMP_PLACES": "cores", "OMP_STACKSIZE": "64M"}
+    with tempfile.NamedTemporaryFile("r") as out:
+        command = [str(program), f"--benchmark_filter={cases}", "--benchmark_min_time=0.2",
+                   f"--benchmark_out={out.name}"]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if done.returncode != 0:
+            sys.exit(f"{program} failed:\n{done.stderr}")
+        runs = json.loads(out.read() or "{}").get("benchmarks", [])
+    results = []
+    for run in runs:
+        if run.get("error_occurred"):
+            sys.exit(f"{run['name']}: {run['error_message']}")
+        case, runtime = run["name"].split("/")[:2]
+        results.append((case, runtime, run["real_time"] * SECONDS_PER[run["time_unit"]]))
+    return results
+
+
+def measure(options: argparse.Namespace) -> Samples:
+    cores = use_one_thread_per_core(options.gcc)
+    programs = [("GCC", program) for program in sorted(options.gcc.glob("bench-*"))]
+    programs += [("Clang", options.clang / f"bench-{name}") for name in ("numafork", "openmp")]
+    samples: Samples = defaultdict(lambda: defaultdict(list))
+    for number in range(options.rounds):
+        print(f"Round {number + 1} of {options.rounds}, on {cores} cores", file=sys.stderr)
+        for compiler, program in programs:
+            if program.exists():
+                for case, runtime, seconds in run_program(program, options.cases):
+                    samples[case][compiler, runtime].append(seconds)
+        if re.search(options.cases, "fib(34)"):
+            java = output_of("java", "-cp", options.java, "Fib", str(cores))
+            samples["fib(34)"]["GCC", "Java"].append(float(java))
+    return samples
+
+
+def best_medians(runs: dict[tuple[str, str], list[float]]) -> dict[tuple[str, str], float]:
+    """A rival that can be used in several ways, named "rival:way", is credited with its best."""
+    best: dict[tuple[str, str], float] = {}
+    for (compiler, runtime), seconds in runs.items():
+        key = (compiler, runtime.split(":")[0])
+        best[key] = min(statistics.median(seconds), best.get(key, float("inf")))
+    return best
+
+
+def three_digits(number: float) -> str:
+    return f"{number:.0f}" if number >= 100 else f"{number:#.3g}".rstrip(".")
+
+
+def table(samples: Samples) -> str:
+    medians = {case: best_medians(runs) for case, runs in samples.items()}
+    rivals = {key for times in medians.values() for key in times if key[1] not in INTERFACES}
+    order = BASELINES + EXPECTED_RIVALS
+    columns = sorted(rivals, key=lambda key: ((*order, key[1]).index(key[1]), key[1]))
+    rows = [["Case", "With", "GCC ms", "Clang ms", *(name for _, name in columns)],
+            ["---", "---", *["--:"] * (2 + len(columns))]]
+    for case, times in medians.items():
+        for interface in INTERFACES:
+            ours = {compiler: times[compiler, interface] for compiler in ("GCC", "Clang")}
+            rows.append([case if interface == INTERFACES[0] else "", f"`{interface}`",
+                         *(three_digits(seconds * 1e3) for seconds in ours.values()),
+                         *(three_digits(times[key] / ours[key[0]]) if key in times else ""
+                           for key in columns)])
+    lines = ["| " + " | ".join(row) + " |" for row in rows]
+    lines.append("\nA ratio is their time over ours, from the same compiler: above 1, we are faster.")
+    skipped = [name for name in EXPECTED_RIVALS if all(name != key[1] for key in rivals)]
+    return "\n".join(lines + [f"Skipped: {name}" for name in skipped])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    for folder in ("--gcc", "--clang", "--java"):
+        parser.add_argument(folder, type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=5, help="rounds to take the median of")
+    parser.add_argument("--cases", default=".", help="a regular expression that picks cases")
+    parser.add_argument("--costs", nargs="*", metavar="MACHINE",
+                        help="measure the scheduler's own costs instead; MACHINE is an hwloc XML "
+                             "file or synthetic string for the sleeping leaves")
+    options = parser.parse_args()
+    if options.costs is not None:
+        sys.exit(subprocess.run([options.gcc / "scheduler-costs", *options.costs]).returncode)
+    print(table(measure(options)))
+
+
+if __name__ == "__main__":
+    main()
