@@ -2,6 +2,7 @@
 // task fails an assertion, a missing ordering is a data race, and a lost wake-up is a deadlock.
 #include "world.hpp"
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -217,6 +218,17 @@ struct pools_call_each_other : scenario<pools_call_each_other, 2, 2, 1> {
   }
 };
 
+struct pool_ends_with_work_queued : scenario<pool_ends_with_work_queued, 1, 2> {
+  void call(unsigned /*caller*/) {
+    nf::task_group group;
+    group.fork([&] {
+      group.fork([&] { nf::join([&] { done.wait(); }, [&] { done.set(); }, cells[0].task()); });
+    });
+    a->seats.stop();
+    expect_one_run(1);
+  }
+};
+
 int failures = 0;
 
 template <class Scenario>
@@ -252,6 +264,8 @@ void holds(const char* claim) {
 template <class Scenario>
 int fails(std::string_view function, model::barrier kind = model::barrier::real) {
   model::weakened_function = function;
+  // A task that is taken twice may wreck the lists before Relacy sees the race.
+  std::signal(SIGSEGV, [](int) { std::_Exit(0); });
   const rl::test_params outcome = explore<Scenario>(kind, 500'000);
   std::fprintf(stderr, "%s after %llu executions\n", rl::test_result_str(outcome.test_result),
                static_cast<unsigned long long>(outcome.stop_iteration));
@@ -280,5 +294,6 @@ int main(int argc, char** argv) {
   holds<forks_from_outside>("forks from outside the pool run");
   holds<callers_share_one_seat>("callers take turns on a seat");
   holds<pools_call_each_other>("pools that call each other do not deadlock");
+  holds<pool_ends_with_work_queued>("a pool ends only after its last task");
   return failures == 0 ? 0 : 1;
 }

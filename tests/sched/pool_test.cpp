@@ -115,6 +115,52 @@ TEST(Pool, TheDestructorRunsWhatIsQueued) {
   EXPECT_EQ(runs, 1000);
 }
 
+TEST(Pool, AllWorkersStayUntilTheLastTaskHasEnded) {
+  nf::pool other{{.workers = 1}};
+  nf::task_group group;
+  nf::task_group inner;
+  test::flag ran;
+  nf::pool{{.workers = 2}}.invoke([&] {
+    group.fork([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds{20});  // Lets the destructor begin.
+      join_stolen([] {});
+      inner.fork([&] { ran.set(); });
+      other.invoke([&] { inner.join(); });
+    });
+  });
+  EXPECT_TRUE(ran.is_set());
+}
+
+TEST(Pool, ASeatIsLentToACallThatComesBackEvenWhileTheOthersAreBusy) {
+  nf::pool first{{.workers = 2}};
+  nf::pool second{{.workers = 2}};
+  test::flag came_back;
+  const auto call_back = [&] { first.invoke([&] { came_back.set(); }); };
+  first.invoke([&] {
+    join_stolen([&] { came_back.wait(); }, [&] { second.invoke([&] { join_stolen(call_back); }); });
+  });
+  EXPECT_TRUE(came_back.is_set());
+}
+
+TEST(Pool, ASeatIsNotLentToAStrangerWhileAnotherMayComeFree) {
+  nf::pool shared{{.workers = 2}};
+  nf::pool inner{{.workers = 1}};
+  nf::pool outer{{.workers = 1}};
+  test::flag lent;
+  std::atomic<bool> busy{true};
+  const std::jthread stranger{[&] {
+    lent.wait();
+    outer.invoke([&] { shared.invoke([&] { EXPECT_FALSE(busy); }); });
+  }};
+  const auto keep_busy = [&] {
+    lent.wait();
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    busy = false;
+  };
+  const auto stay_away = [&] { lent.set(), test::wait_until([&] { return !busy; }); };
+  shared.invoke([&] { join_stolen(keep_busy, [&] { inner.invoke(stay_away); }); });
+}
+
 TEST(Pool, WorkersGetTheStackThatIsAskedFor) {
   const auto stack_size = [] {
     pthread_attr_t attributes;

@@ -159,6 +159,26 @@ TEST(WaitingJoin, LeavesUnrelatedTasksAlone) {
   });
 }
 
+TEST(WaitingJoin, LeavesAloneWhatAStrangerAddsToItsThiefsGroup) {
+  std::optional<nf::task_group> long_lived;
+  bool in_join = true;
+  test::flag forked;
+  nf::pool{{.workers = 2}}.invoke([&] {
+    const auto unrelated = [&, owner = std::this_thread::get_id()] {
+      EXPECT_FALSE(std::this_thread::get_id() == owner && in_join);
+    };
+    test::flag made;
+    const auto make_group = [&] {
+      long_lived.emplace().fork([] {});
+      made.set();
+      forked.wait();
+      std::this_thread::sleep_for(20ms);
+    };
+    join_stolen(make_group, [&] { made.wait(), long_lived->fork(unrelated), forked.set(); });
+    in_join = false;
+  });
+}
+
 TEST(WaitingJoin, ALockHeldAroundNestedWorkCannotDeadlock) {
   std::mutex lock;
   long total = 0;

@@ -175,6 +175,20 @@ TEST_P(TaskGroup, AForkThatThrowsAddsNothing) {
   });
 }
 
+TEST_P(TaskGroup, ATaskThatRunsDuringUnwindingStillGetsItsOwnExceptions) {
+  const auto fail = [&] {
+    nf::task_group outer;
+    outer.fork([&] {
+      EXPECT_THROW(nf::task_group{}.fork([] { throw 1; }), int);
+      EXPECT_THROW(static_cast<void>(nf::fork([] { throw 1; })), int);
+      ++runs;
+    });
+    throw std::domain_error{"first"};
+  };
+  EXPECT_THROW(run(fail), std::domain_error);
+  EXPECT_EQ(runs, 1);
+}
+
 TEST(TaskGroupOnThieves, JoinThrowsOnlyAfterStartedTasksHaveEnded) {
   nf::pool{{.workers = 2}}.invoke([] {
     nf::task_group group;

@@ -19,6 +19,11 @@ bool is_overdue(std::int64_t asked_at) noexcept {
   return now() - nanoseconds{asked_at} >= patience;
 }
 
+/// Whether all the group's tasks are descendants of the frame that made it, or awaited by it.
+bool is_awaited_at_home(const group_state& group) noexcept {
+  return !group.has_strangers.load() || group.is_being_joined.load();
+}
+
 }  // namespace
 
 /// Holds the lock, and puts off until after it whatever is slow: wake-ups, a fence, destructors.
@@ -74,7 +79,7 @@ void deque::open() noexcept {
 
 void deque::post(task& forked) noexcept {
   transaction change{*this};
-  append(forked, nullptr, current_fp_mode(), change);
+  append(forked, {.mode = current_fp_mode()}, change);
 }
 
 void deque::publish_private(transaction& change) noexcept {
@@ -91,11 +96,12 @@ void deque::publish_from(task* top, const context& owner, transaction& change) n
   }
   while (oldest != nullptr) {
     task& next = *std::exchange(oldest, oldest->position.in_deque.newer);
-    append(next, owner.scope.address, owner.mode, change);
+    append(next, owner, change);
   }
 }
 
-void deque::append(task& forked, scope* frame, fp_mode mode, transaction& change) noexcept {
+void deque::append(task& forked, const context& owner, transaction& change) noexcept {
+  scope* const frame = owner.scope.address;
   scope* origin = frame;
   if (group_task* const member = as_group_task(&forked)) {
     group_state& group = *member->group;
@@ -107,10 +113,14 @@ void deque::append(task& forked, scope* frame, fp_mode mode, transaction& change
       return;
     }
     change.to_ring.take_from(origin->watchers);
+    origin->came_from = frame != nullptr ? frame->came_from : nullptr;
+    const bool is_kin =
+        frame != nullptr && (owner.group == &group || owner.scope.id == group.born_in.id);
+    if (!is_kin && !group.has_strangers.load()) group.has_strangers.store(true);
   }
   if (frame != nullptr) change.to_ring.take_from(frame->watchers);
 
-  forked.mode = mode;
+  forked.mode = owner.mode;
   forked.taken = false;
   forked.position.origin = origin;
   if (origin != nullptr) origin->tasks.append(forked);
@@ -165,10 +175,13 @@ group_task* deque::reclaim(group_state& group) noexcept {
 }
 
 bool deque::take_for_drain(task& forked, group_state& group) noexcept {
+  const context& current = this_thread().current;
   scope* const lane = forked.position.origin;
-  if (lane == nullptr || lane->group != &group || forked.mode != this_thread().current.mode) {
+  if (lane == nullptr || lane->group != &group || forked.mode != current.mode) {
     return false;
   }
+  const bool helps_a_join = current.group == &group && current.outer->place != nullptr;
+  if (helps_a_join && !is_awaited_at_home(group)) return false;
   remove(forked);
   // Nobody waits for this: the caller is the joiner, or is itself counted.
   if (lane->tasks.empty()) group.pending.fetch_sub(1);
@@ -220,6 +233,7 @@ void deque::hand_over(task& forked, scope& runner) noexcept {
     // The thief is counted in the lane's stead if it has emptied the lane.
     if (origin->group != nullptr && !origin->tasks.empty()) origin->group->pending.fetch_add(1);
   }
+  runner.came_from = origin != nullptr ? origin->came_from : nullptr;
   forked.runner = runner.ref();
   forked.taken = true;
   if (tasks_.empty() && closed_by_ != nullptr) ask();
@@ -289,9 +303,8 @@ void deque::force(std::uint64_t request, seat* thief) noexcept {
 
 void deque::offer(task& forked, walk& join) noexcept {
   if (join.self == nullptr || join.self->pool != place_->pool) {
-    if (place_->pool->pin()) join.found.other_pool = place_->pool;
-    // A pool that refuses is running its last tasks, and theirs may come back to ours.
-    join.found.unsure = true;
+    place_->pool->pin();
+    join.found.other_pool = place_->pool;
   } else if (join.runner == nullptr) {
     join.found.unsure = true;
   } else {
@@ -312,6 +325,8 @@ void deque::visit(scope_ref use, walk& join) noexcept {
   transaction change{*this};
   if (has_ended(use)) return;
   scope& node = *use.address;
+  if (node.group != nullptr && node.group != join.awaited && !is_awaited_at_home(*node.group))
+    return;
   if (!node.tasks.empty()) {
     offer(*node.tasks.oldest(), join);
     return;
@@ -391,6 +406,13 @@ void deque::retire(scope& ended) noexcept {
 }
 
 // Recycling.
+
+// With a frame for a visiting join and one for its task, queued work can run without more memory.
+deque::deque(std::uint64_t serial) : last_id_{serial << 44U} {
+  auto inner = std::make_unique<scope>(*this, ++last_id_);
+  spare_frames_ = new scope{*this, ++last_id_};
+  spare_frames_->next = inner.release();
+}
 
 deque& deque::acquire(seat& place) {
   process_state& process = this_process();

@@ -93,11 +93,11 @@ class alignas(cache_line) deque {
   class transaction;
   friend struct model_access;  // The model checker narrows the window, and frees the spares.
 
-  explicit deque(std::uint64_t serial) : last_id_{serial << 44U} {}
+  explicit deque(std::uint64_t serial);
 
   void publish_private(transaction& change) noexcept;
   void publish_from(task* top, const context& owner, transaction& change) noexcept;
-  void append(task& forked, scope* frame, fp_mode mode, transaction& change) noexcept;
+  void append(task& forked, const context& owner, transaction& change) noexcept;
   void remove(task& forked) noexcept;
   void hand_over(task& forked, scope& runner) noexcept;
   void offer(task& forked, walk& join) noexcept;

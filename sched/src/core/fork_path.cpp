@@ -67,13 +67,18 @@ void wait_for(group_state& group) {
     if (running->scope.id == group.born_in.id) break;  // Older frames cannot know of the group.
   }
 
+  const bool at_home = current.tasks != nullptr && current.scope.id == group.born_in.id;
+  if (at_home) group.is_being_joined.store(true, std::memory_order_relaxed);
   if (current.tasks != nullptr) drain(group);
-  if (current.scope.id == group.born_in.id) {
-    if (current.tasks != nullptr) group.own_forks = 0;
-  } else if (group.born_in.address != nullptr && !has_ended(group.born_in)) {
+  if (!at_home && group.born_in.address != nullptr && !has_ended(group.born_in)) {
     group.born_in.address->home->expose();
   }
   await(group);
+  if (at_home) {
+    group.own_forks = 0;
+    // A stranger's later fork is ordered after this by whatever tells it that the join is over.
+    group.is_being_joined.store(false, std::memory_order_relaxed);
+  }
 }
 
 void release_lanes(group_state& group) noexcept {

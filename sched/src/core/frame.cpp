@@ -104,7 +104,7 @@ void leave(group_state& group) noexcept {
 absence::absence() noexcept : lent_{this_thread().current.place} {
   if (lent_ == nullptr) return;
   lent_->tasks->open();
-  lent_->pool->lend(*lent_, seat::loan::in_other_pool);
+  lent_->pool->lend(*lent_);
 }
 
 absence::~absence() {
@@ -112,14 +112,17 @@ absence::~absence() {
 }
 
 guest::guest(seating& pool, if_full policy) noexcept
-    : taken_{policy == if_full::wait ? &pool.take(away_.has_lent()) : pool.try_take()} {}
+    : taken_{policy == if_full::wait ? &pool.take(this_thread().current) : pool.try_take()} {}
 
 guest::~guest() {
   if (taken_ != nullptr) taken_->pool->vacate(*taken_, false);
 }
 
-seat* guest::place() const noexcept {
-  return taken_ != nullptr && taken_->tasks->next_frame() != nullptr ? taken_ : nullptr;
+seat* guest::prepare() const noexcept {
+  scope* const root = taken_ != nullptr ? taken_->tasks->next_frame() : nullptr;
+  if (root == nullptr) return nullptr;
+  root->came_from = this_thread().current.place;
+  return taken_;
 }
 
 void run_seated(seating& pool, void (*function)(void*), void* argument) {
@@ -129,7 +132,7 @@ void run_seated(seating& pool, void (*function)(void*), void* argument) {
     return;
   }
   const guest stay{pool, guest::if_full::wait};
-  seat* const place = stay.place();
+  seat* const place = stay.prepare();
   if (place == nullptr) throw std::bad_alloc{};
   const frame root{*place, current_fp_mode(), nullptr};
   function(argument);

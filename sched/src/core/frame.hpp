@@ -38,8 +38,6 @@ class absence {
   absence(const absence&) = delete;
   absence& operator=(const absence&) = delete;
 
-  [[nodiscard]] bool has_lent() const noexcept { return lent_ != nullptr; }
-
  private:
   seat* lent_;
 };
@@ -54,8 +52,8 @@ class guest {
   guest(const guest&) = delete;
   guest& operator=(const guest&) = delete;
 
-  /// The seat, ready for a frame. Null if it gave up, or memory ran out.
-  [[nodiscard]] seat* place() const noexcept;
+  /// Readies the seat for a frame, and returns it. Null if it gave up, or memory ran out.
+  [[nodiscard]] seat* prepare() const noexcept;
 
  private:
   absence away_;

@@ -10,6 +10,8 @@
 
 namespace numafork::detail {
 
+struct seat;
+
 /// Published tasks in order of age, linked through `Links`.
 template <task::links task::queue_position::* Links>
 class task_list {
@@ -65,7 +67,8 @@ struct alignas(64) scope {
   group_state* group = nullptr;  ///< A lane's group.
   bool is_hub = false;           ///< The lane through which outer joins reach the group's others.
   scope* next = nullptr;         ///< Among the group's lanes, or the spare scopes.
-  bell_set watchers;             ///< Joins that wait for a task to be published here.
+  const seat* came_from = nullptr;  ///< The seat in another pool whose call this work serves.
+  bell_set watchers;                ///< Joins that wait for a task to be published here.
 };
 
 /// If true, all that ran in the scope is visible.

@@ -92,7 +92,7 @@ void search(seat& self) noexcept {
     idle_since = idle_since.value_or(time);
     if (result == outcome::not_yet) {
       work_seen_at = work_seen_at.value_or(time);
-    } else if (time - *idle_since >= pool.spin() || pool.is_stopping()) {
+    } else if (time - *idle_since >= pool.spin() || pool.is_closing()) {
       pool.give_up(self);
     } else {
       work_seen_at.reset();
@@ -107,11 +107,9 @@ void search(seat& self) noexcept {
 void work(seat& place) noexcept {
   for (;;) {
     const bell::ticket heard = place.doorbell.listen();
-    const bool stopping = place.pool->is_stopping();  // Read first, so no earlier summons is lost.
+    if (place.pool->is_stopped()) return;
     if (place.is_searching()) {
       search(place);
-    } else if (stopping) {
-      return;
     } else {
       place.doorbell.sleep(heard);
     }

@@ -32,6 +32,7 @@ struct alignas(cache_line) summary {
     listed = 0,                ///< The seat's deque may have a task.
     free = capacity,           ///< No task is under way on the seat.
     searching = 2 * capacity,  ///< It is free, and its own thread is looking for work.
+    vacancies = 3 * capacity,  ///< Not a mask: how often a seat has become free.
   };
 
   [[nodiscard]] static seat_mask get(std::uint64_t word, field which) noexcept {
@@ -72,9 +73,6 @@ class seat_counts {
 
 /// The right to run tasks: an index, a place in the plan and a deque.
 struct alignas(cache_line) seat {
-  /// Why the thread that has a task under way here is not using the seat.
-  enum class loan : std::uint8_t { none, in_other_pool, asleep_in_join };
-
   [[nodiscard]] std::uint64_t flag(summary::field which) const noexcept { return bit << which; }
   [[nodiscard]] bool is_searching() const noexcept {
     return (group->word.load() & flag(summary::searching)) != 0;
@@ -91,7 +89,7 @@ struct alignas(cache_line) seat {
 
   alignas(cache_line) bell doorbell;  ///< Its own thread sleeps on this.
 
-  alignas(cache_line) atomic<loan> lent{loan::none};
+  alignas(cache_line) atomic<bool> is_lent{false};
   int lenders = 0;  ///< Threads that will want this seat back. Only its holder touches this.
   seat_counts counts;
 };

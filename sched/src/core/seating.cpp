@@ -10,10 +10,6 @@
 namespace numafork::detail {
 namespace {
 
-using loan = seat::loan;
-
-constexpr std::uint32_t closing = 1U << 31U;  // In pins_.
-
 /// The index of each summary's first seat.
 std::vector<int> summary_starts(const plan& placement) {
   std::vector<int> starts;
@@ -27,9 +23,7 @@ std::vector<int> summary_starts(const plan& placement) {
   return starts;
 }
 
-bool borrow(seat& place, loan expected) noexcept {
-  return place.lent.compare_exchange_strong(expected, loan::none);
-}
+bool take_loan(seat& place) noexcept { return place.is_lent.exchange(false); }
 
 }  // namespace
 
@@ -136,6 +130,7 @@ bool seating::occupy(seat& place) noexcept {
 
 void seating::give_up(seat& place) noexcept {
   place.group->word.fetch_and(~place.flag(summary::searching));
+  tell_closer();
   if (!any_listed()) return;
   for (std::uint64_t word = place.group->word.load(); (word & place.flag(summary::free)) != 0;) {
     if (place.group->word.compare_exchange_weak(word, word | place.flag(summary::searching)))
@@ -147,9 +142,9 @@ void seating::give_up(seat& place) noexcept {
 // Callers.
 
 struct seating::request {
-  seat* near;
-  bool only_that_seat;
-  bool may_borrow;
+  seat* near;       // Null if no seat but `loan` will do.
+  seat* loan;       // A seat that was lent by this thread, or by the call that it works for.
+  bool may_borrow;  // Any other seat, as a last resort.
   request* next = nullptr;
   atomic<seat*> granted{nullptr};
 };
@@ -172,9 +167,15 @@ seat* seating::take_free(seat& near) noexcept {
 
 seat* seating::try_take() noexcept { return has_line_.load() ? nullptr : take_free(nearest()); }
 
-seat& seating::take(bool from_other_pool) noexcept {
+seat& seating::take(const context& caller) noexcept {
   if (seat* const place = try_take()) return *place;
-  request wanted{&nearest(), false, from_other_pool};
+  request wanted{&nearest(), nullptr, caller.place != nullptr};
+  if (wanted.may_borrow) {
+    // That seat's pool may be gone, so it is compared and not followed.
+    const seat* const lender = caller.scope.address->came_from;
+    const auto ours = std::ranges::find(seats_, lender, [](const seat& place) { return &place; });
+    if (ours != seats_.end()) wanted.loan = &*ours;
+  }
   return wait_in_line(wanted);
 }
 
@@ -182,25 +183,27 @@ void seating::vacate(seat& place, bool to_search) noexcept {
   place.counts.set_idle(true);
   const bool searches = to_search && place.lenders == 0;
   if (place.lenders > 0) {
-    place.lent.store(loan::in_other_pool);
+    place.is_lent.store(true);
   } else {
-    place.group->word.fetch_or(place.flag(summary::free) |
-                               (searches ? place.flag(summary::searching) : 0));
+    place.group->word.fetch_add((std::uint64_t{1} << summary::vacancies) +
+                                place.flag(summary::free) +
+                                (searches ? place.flag(summary::searching) : 0));
   }
   serve_line();
   if (!searches) pass_on(place);
+  tell_closer();
 }
 
-void seating::lend(seat& place, loan reason) noexcept {
+void seating::lend(seat& place) noexcept {
   place.counts.set_idle(true);
   ++place.lenders;
-  place.lent.store(reason);
+  place.is_lent.store(true);
   serve_line();
 }
 
 void seating::take_back(seat& place) noexcept {
-  if (place.lent.exchange(loan::none) == loan::none) {
-    request wanted{&place, true, true};
+  if (!take_loan(place)) {
+    request wanted{nullptr, &place, false};
     wait_in_line(wanted);
   }
   --place.lenders;
@@ -208,19 +211,12 @@ void seating::take_back(seat& place) noexcept {
 }
 
 seat* seating::try_grant(const request& wanted) noexcept {
-  seat& near = *wanted.near;
-  if (wanted.only_that_seat) return near.lent.exchange(loan::none) != loan::none ? &near : nullptr;
-  if (seat* const place = take_free(near)) return place;
-  if (!wanted.may_borrow) return nullptr;
-  for (seat& place : seats_) {
-    if (borrow(place, loan::in_other_pool)) return &place;
-  }
-  // A join may hold a lock that the borrower needs, so its seat is the last resort.
-  const auto is_asleep = [](const seat& place) {
-    return place.lent.load() == loan::asleep_in_join;
-  };
-  return std::ranges::all_of(seats_, is_asleep) && borrow(near, loan::asleep_in_join) ? &near
-                                                                                      : nullptr;
+  if (seat* const place = wanted.near != nullptr ? take_free(*wanted.near) : nullptr) return place;
+  if (wanted.loan != nullptr && take_loan(*wanted.loan)) return wanted.loan;
+  // A lender may hold a lock that an unrelated caller needs, so this must be the only way forward.
+  const auto is_lent = [](const seat& place) { return place.is_lent.load(); };
+  const bool is_stuck = wanted.may_borrow && std::ranges::all_of(seats_, is_lent);
+  return is_stuck && take_loan(*wanted.near) ? wanted.near : nullptr;
 }
 
 seat& seating::wait_in_line(request& wanted) noexcept {
@@ -260,25 +256,37 @@ void seating::serve_line() noexcept {
 
 // Ending.
 
-bool seating::pin() noexcept {
-  for (std::uint32_t pins = pins_.load(); (pins & closing) == 0;) {
-    if (pins_.compare_exchange_weak(pins, pins + 1)) return true;
-  }
-  return false;
+void seating::unpin() noexcept {
+  bell& closer = bell_for(this);
+  if (pins_.fetch_sub(1) == 1) closer.ring();
 }
 
-void seating::unpin() noexcept {
-  bell& last_pin = bell_for(&pins_);
-  if (pins_.fetch_sub(1) == closing + 1) last_pin.ring();
+void seating::tell_closer() const noexcept {
+  if (is_closing()) bell_for(this).ring();
+}
+
+/// Empty while there is work. Two equal values mean that there was none at any time between them.
+std::optional<std::uint64_t> seating::quiet_signature() const noexcept {
+  std::uint64_t signature = 0;
+  for (const seat& place : seats_) {
+    const std::uint64_t word = place.group->word.load();
+    if ((word & place.flag(summary::free)) == 0 || (word & place.flag(summary::listed)) != 0) {
+      return std::nullopt;
+    }
+    signature += word >> summary::vacancies;
+  }
+  return signature;
 }
 
 void seating::stop() noexcept {
-  for (bell& last_pin = bell_for(&pins_);;) {
-    const bell::ticket heard = last_pin.listen();
-    if ((pins_.fetch_or(closing) & ~closing) == 0) break;
-    last_pin.sleep(heard);
+  phase_.store(phase::closing);
+  for (bell& news = bell_for(this);;) {
+    const bell::ticket heard = news.listen();
+    const auto before = quiet_signature();
+    if (before && before == quiet_signature() && pins_.load() == 0) break;
+    news.sleep(heard);
   }
-  stopping_.store(true);
+  phase_.store(phase::stopped);
   for (seat& place : seats_) place.doorbell.ring();
 }
 

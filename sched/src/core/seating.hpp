@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include <numafork/core/fork_path.hpp>
 #include <numafork/topology/plan.hpp>
 
 #include "seat.hpp"
@@ -33,11 +35,11 @@ class seating {
   /// Takes the nearest free seat, if there is one and nobody is waiting.
   [[nodiscard]] seat* try_take() noexcept;
   /// Takes a seat, in turn. A caller that comes from another pool may also borrow one.
-  [[nodiscard]] seat& take(bool from_other_pool) noexcept;
+  [[nodiscard]] seat& take(const context& caller) noexcept;
   /// Gives up a seat. With `to_search`, the caller is its own thread and looks for work next.
   void vacate(seat& place, bool to_search) noexcept;
   /// Leaves a seat with a task under way on it, until take_back.
-  void lend(seat& place, seat::loan reason) noexcept;
+  void lend(seat& place) noexcept;
   void take_back(seat& place) noexcept;
 
   // For a seat's own thread.
@@ -58,15 +60,17 @@ class seating {
 
   // Ending.
 
-  /// Keeps the pool running for a join that wants to enter it. Fails once the pool is closing.
-  [[nodiscard]] bool pin() noexcept;
+  /// Keeps the pool alive for a join that has seen a task here, and wants to enter.
+  void pin() noexcept { pins_.fetch_add(1); }
   void unpin() noexcept;
-  /// Tells the seats' threads to return when they find no more work.
+  /// Waits until no task is left, then tells the seats' threads to return.
   void stop() noexcept;
-  [[nodiscard]] bool is_stopping() const noexcept { return stopping_.load(); }
+  [[nodiscard]] bool is_closing() const noexcept { return phase_.load() != phase::open; }
+  [[nodiscard]] bool is_stopped() const noexcept { return phase_.load() == phase::stopped; }
 
  private:
   struct request;
+  enum class phase : std::uint8_t { open, closing, stopped };
 
   void group_seats(const plan& placement);
   void add_routes(seat& thief, const ring& victims);
@@ -77,13 +81,15 @@ class seating {
   [[nodiscard]] seat* try_grant(const request& wanted) noexcept;
   seat& wait_in_line(request& wanted) noexcept;
   void serve_line() noexcept;
+  void tell_closer() const noexcept;
+  [[nodiscard]] std::optional<std::uint64_t> quiet_signature() const noexcept;
 
   nanoseconds spin_;
   bool crowded_;
   std::vector<summary> summaries_;
   std::vector<seat> seats_;
   std::vector<int> seat_on_cpu_;
-  atomic<bool> stopping_{false};
+  atomic<phase> phase_{phase::open};
   atomic<bool> has_line_{false};
 
   alignas(cache_line) spin_lock line_lock_;

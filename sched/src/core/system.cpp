@@ -17,13 +17,11 @@
 namespace numafork::detail {
 namespace {
 
-/// A task may read errno after a join, so the scheduler's own calls leave it alone.
+/// Returns the error, or 0. A task may read errno after a join, so this leaves errno alone.
 template <class... Arguments>
-bool system_call(long number, Arguments... arguments) noexcept {
+int system_call(long number, Arguments... arguments) noexcept {
   const int saved = errno;
-  const bool succeeded = syscall(number, arguments...) >= 0;
-  errno = saved;
-  return succeeded;
+  return syscall(number, arguments...) >= 0 ? 0 : std::exchange(errno, saved);
 }
 
 constinit process_state process_instance;
@@ -53,11 +51,15 @@ void futex_wake_all(atomic<std::uint32_t>& word) noexcept {
 }
 
 bool register_membarrier() noexcept {
-  return system_call(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+  return system_call(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
+         membarrier();
 }
 
 bool membarrier() noexcept {
-  return system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+  for (;; relax(true)) {
+    const int error = system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    if (error != ENOMEM) return error == 0;
+  }
 }
 
 #if defined(__x86_64__)

@@ -105,7 +105,7 @@ void help(Awaited& awaited, seat& self, bool is_visitor) noexcept {
         continue;
       }
       if (is_visitor) break;
-      pool.lend(self, seat::loan::asleep_in_join);
+      pool.lend(self);
       news.sleep(heard);
       pool.take_back(self);
     }
@@ -118,7 +118,7 @@ template <class Awaited>
 [[gnu::noinline]] void help_in(seating& pool, guest::if_full policy, Awaited& awaited) noexcept {
   {
     const guest stay{pool, policy};
-    if (seat* const place = stay.place()) {
+    if (seat* const place = stay.prepare()) {
       const frame visiting{*place, current_fp_mode(), nullptr};
       help(awaited, *place, true);
     }

@@ -14,10 +14,11 @@ bool task_group::reset() {
 }
 
 void task_group::finish() {
+  const detail::cleanup destructor;
   // After a join, lanes remain but nothing is pending.
   if (state_.own_forks != 0 || state_.pending.load() != 0) detail::wait_for(state_);
   detail::release_lanes(state_);
-  if (is_cancelled() && std::uncaught_exceptions() == 0) reset();
+  if (is_cancelled() && !destructor.is_unwinding()) reset();
 }
 
 }  // namespace numafork

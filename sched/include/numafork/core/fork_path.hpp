@@ -2,6 +2,9 @@
 // no fence, read-modify-write or allocation. src/core/README.md gives the protocol.
 #pragma once
 
+#include <exception>
+#include <utility>
+
 #include <numafork/core/block_cache.hpp>
 #include <numafork/core/primitives.hpp>
 #include <numafork/core/task.hpp>
@@ -26,6 +29,24 @@ struct alignas(64) thread_state {
   atomic<bool> diverted{true};  ///< Sends every push and pop down its slow path.
   block_cache blocks;
   context current;
+  int uncaught_before = 0;  ///< Exceptions that were in flight when the running task began.
+};
+
+/// Lets a destructor run tasks. They are not unwinding, even if the destructor is.
+class cleanup {
+ public:
+  cleanup() noexcept
+      : outer_{std::exchange(this_thread().uncaught_before, std::uncaught_exceptions())} {}
+  ~cleanup() { this_thread().uncaught_before = outer_; }
+  cleanup(const cleanup&) = delete;
+  cleanup& operator=(const cleanup&) = delete;
+
+  [[nodiscard]] bool is_unwinding() const noexcept {
+    return this_thread().uncaught_before > outer_;
+  }
+
+ private:
+  int outer_;
 };
 
 /// Pushes a task. If this returns false, call one of the publish functions next, with `below`.

@@ -55,6 +55,8 @@ struct group_state {
   atomic<scope*> lanes{nullptr};   ///< One for each deque where it has published a task.
   atomic<std::size_t> pending{0};  ///< Lanes with tasks, and thieves that run its tasks.
   atomic<unsigned> status{0};
+  atomic<bool> has_strangers{false};    ///< Something else than `born_in` or its tasks has forked.
+  atomic<bool> is_being_joined{false};  ///< In `born_in`.
   std::exception_ptr error;
 };
 

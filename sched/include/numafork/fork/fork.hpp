@@ -1,6 +1,5 @@
 #pragma once
 
-#include <exception>
 #include <type_traits>
 #include <utility>
 
@@ -55,11 +54,11 @@ class [[nodiscard]] fork_handle {
 
  private:
   [[gnu::cold, gnu::noinline]] void join_unread() {
-    const bool unwinding = std::uncaught_exceptions() > 0;
+    const detail::cleanup destructor;
     try {
       static_cast<void>(join());
     } catch (...) {
-      if (!unwinding) throw;
+      if (!destructor.is_unwinding()) throw;
     }
   }
 

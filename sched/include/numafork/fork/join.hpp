@@ -41,6 +41,7 @@ struct branch {
 
 template <class Function>
 [[gnu::cold, gnu::noinline]] void abandon(call_task<Function>& sibling) noexcept {
+  const cleanup destructor;
   if (!pop(this_thread(), sibling) && !reclaim_or_wait(sibling)) sibling.discard_outcome();
 }
 
