@@ -1,4 +1,4 @@
-"""Times every runtime in interleaved rounds, one process at a time, and prints a table of ratios."""
+"""Times every runtime in interleaved rounds, one process at a time, and prints the ratios."""
 
 import argparse
 import json
@@ -97,7 +97,7 @@ def table(samples: Samples) -> str:
                          *(three_digits(times[key] / ours[key[0]]) if key in times else ""
                            for key in columns)])
     lines = ["| " + " | ".join(row) + " |" for row in rows]
-    lines.append("\nA ratio is their time over ours, from the same compiler: above 1, we are faster.")
+    lines.append("\nA ratio is their time over ours, from the same compiler: above 1, we win.")
     skipped = [name for name in EXPECTED_RIVALS if all(name != key[1] for key in rivals)]
     return "\n".join(lines + [f"Skipped: {name}" for name in skipped])
 

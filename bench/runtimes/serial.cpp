@@ -30,6 +30,7 @@ void measure_copies(benchmark::State& state, const auto& make) {
   std::atomic<bool> right{true};
   for (auto _ : state) {
     std::vector<std::jthread> copies;
+    copies.reserve(placement.workers.size());
     for (const auto& worker : placement.workers) {
       copies.emplace_back([&] {
         if (numafork::bind_this_thread(worker.cpus)) right = false;

@@ -18,7 +18,7 @@ struct taskflow : bench::by_group<taskflow> {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): a crash is the report.
   tf::Executor workers;
   executor = &workers;
   bench::add_runtime<taskflow>("Taskflow");

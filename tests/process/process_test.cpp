@@ -79,7 +79,8 @@ TEST(Info, PrintsJsonForAnotherMachine) {
 }
 
 TEST(Info, PrintsThePlanThatAPoolFollows) {
-  EXPECT_EQ(run("numafork-info").out, run("probe masks").objects().at(0)["plan"]);
+  EXPECT_EQ(run("numafork-info").out,
+            run("probe masks").objects().at(0)["plan"].get<std::string>());
 }
 
 TEST(Info, PassesEachOptionToThePlan) {

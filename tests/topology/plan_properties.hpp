@@ -80,7 +80,7 @@ class reference_machine {
     for (const int number : cpus) cores.insert(above(cpu(number), HWLOC_OBJ_CORE));
     return cores;
   }
-  [[nodiscard]] int cpus_around(hwloc_obj_t a, hwloc_obj_t b) const {
+  [[nodiscard]] static int cpus_around(hwloc_obj_t a, hwloc_obj_t b) {
     while (hwloc_bitmap_isincluded(b->cpuset, a->cpuset) == 0) a = a->parent;
     return hwloc_bitmap_weight(a->cpuset);
   }
@@ -118,7 +118,7 @@ inline void check_rings(const reference_machine& truth, const nf::machine& host,
       const auto known =
           host.distances.find({plan.workers[thief].numa_node, plan.workers[victim].numa_node});
       const int distance = known == host.distances.end() ? 0 : static_cast<int>(known->second);
-      const int around = truth.cpus_around(homes[thief], homes[victim]);
+      const int around = reference_machine::cpus_around(homes[thief], homes[victim]);
       const bool far = truth.above(homes[thief], HWLOC_OBJ_PACKAGE) !=
                        truth.above(homes[victim], HWLOC_OBJ_PACKAGE);
       return far ? std::tuple{1, distance, around} : std::tuple{0, around, distance};

@@ -32,9 +32,9 @@ slab* owner_of(void* bytes) noexcept { return static_cast<block*>(bytes)->owner;
 void block_cache::refill() {
   auto* const fresh = new slab;
   make_room();
-  for (auto cut = fresh->blocks.rbegin(); cut != fresh->blocks.rend(); ++cut) {
-    cut->owner = fresh;
-    release(cut->bytes.data());
+  for (std::size_t index = blocks_per_slab; index-- > 0;) {
+    fresh->blocks[index].owner = fresh;
+    release(&fresh->blocks[index]);
   }
 }
 

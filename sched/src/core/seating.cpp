@@ -215,7 +215,8 @@ seat* seating::try_grant(const request& wanted) noexcept {
   if (wanted.loan != nullptr && take_loan(*wanted.loan)) return wanted.loan;
   // A lender may hold a lock that an unrelated caller needs, so this must be the only way forward.
   const auto is_lent = [](const seat& place) { return place.is_lent.load(); };
-  const bool is_stuck = wanted.may_borrow && std::ranges::all_of(seats_, is_lent);
+  const bool is_stuck =
+      wanted.near != nullptr && wanted.may_borrow && std::ranges::all_of(seats_, is_lent);
   return is_stuck && take_loan(*wanted.near) ? wanted.near : nullptr;
 }
 

@@ -72,7 +72,7 @@ class atomic {
     return compare_exchange_strong(expected, value, at);
   }
   T fetch_add(T value, order how = strongest, site at = site::current()) {
-    return decode(word.fetch_add(value, translate(how, at), info(at)));
+    return decode(word.fetch_add(encode(value), translate(how, at), info(at)));
   }
   T fetch_sub(T value, site at = site::current()) {
     return decode(word.fetch_sub(value, translate(strongest, at), info(at)));
@@ -104,7 +104,8 @@ class atomic {
   static rl::debug_info info(site at) { return {at.function_name(), at.file_name(), at.line()}; }
   static rl::memory_order translate(order how, site at) {
     const std::string_view weakened = model::weakened_function;
-    if (!weakened.empty() && std::string_view{at.function_name()}.find(weakened) != weakened.npos) {
+    if (!weakened.empty() &&
+        std::string_view{at.function_name()}.find(weakened) != std::string_view::npos) {
       return rl::mo_relaxed;
     }
     switch (how) {
