@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -54,6 +55,8 @@ def run_program(program: Path, cases: str) -> list[tuple[str, str, float]]:
 
 def measure(options: argparse.Namespace) -> Samples:
     cores = use_one_thread_per_core(options.gcc)
+    # Threads take their default stack from this. Taskflow overflows 8 MiB on UTS T3.
+    resource.setrlimit(resource.RLIMIT_STACK, (1 << 30, resource.RLIM_INFINITY))
     programs = [("GCC", program) for program in sorted(options.gcc.glob("bench-*"))]
     programs += [("Clang", options.clang / f"bench-{name}") for name in ("numafork", "openmp")]
     samples: Samples = defaultdict(lambda: defaultdict(list))
