@@ -5,6 +5,7 @@ target_sources(numafork PRIVATE
   src/cpu_set.cpp
   src/divide.cpp
   src/machine.cpp
+  src/pages.cpp
   src/plan.cpp
   src/rings.cpp
   src/settings.cpp

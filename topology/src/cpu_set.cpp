@@ -40,13 +40,17 @@ cpu_set mask_of(int thread_id) {
   return detail::to_cpu_set(mask);
 }
 
-std::error_code bind_this_thread(const cpu_set& cpus) noexcept {
+kernel_mask detail::to_kernel_mask(std::span<const int> numbers) noexcept {
   kernel_mask mask{};
-  for (const int number : cpus) {
-    const auto cpu = static_cast<unsigned>(number);
-    if (cpu >= max_workers) return std::make_error_code(std::errc::invalid_argument);
-    mask[cpu / cpus_per_word] |= 1UL << (cpu % cpus_per_word);
+  for (const int number : numbers) {
+    const auto bit = static_cast<unsigned>(number);
+    if (bit < max_workers) mask[bit / cpus_per_word] |= 1UL << (bit % cpus_per_word);
   }
+  return mask;
+}
+
+std::error_code bind_this_thread(const cpu_set& cpus) noexcept {
+  kernel_mask mask = detail::to_kernel_mask(cpus);
   if (sched_setaffinity(0, sizeof mask, reinterpret_cast<cpu_set_t*>(&mask)) == 0) return {};
   return {errno, std::generic_category()};
 }

@@ -15,6 +15,9 @@ using kernel_mask = std::array<unsigned long, max_workers / cpus_per_word>;
 
 [[nodiscard]] cpu_set to_cpu_set(const kernel_mask& mask);
 
+/// Leaves out numbers that Linux cannot have.
+[[nodiscard]] kernel_mask to_kernel_mask(std::span<const int> numbers) noexcept;
+
 /// The mask that the process had before any library's constructor ran.
 [[nodiscard]] cpu_set startup_mask();
 

@@ -38,6 +38,24 @@ hwloc_obj_t home_node(hwloc_topology_t topology, hwloc_obj_t cpu) {
   return best;
 }
 
+/// A local node that hwloc names as high-bandwidth memory, or that the firmware rates as faster.
+hwloc_obj_t fast_node(hwloc_topology_t topology, hwloc_obj_t cpu, hwloc_obj_t home) {
+  const auto bandwidth = [&](hwloc_obj_t node) {
+    hwloc_location from{HWLOC_LOCATION_TYPE_CPUSET, {cpu->cpuset}};
+    hwloc_uint64_t value = 0;
+    hwloc_memattr_get_value(topology, HWLOC_MEMATTR_ID_BANDWIDTH, node, &from, 0, &value);
+    return value;
+  };
+  for (hwloc_obj_t node = hwloc_get_obj_by_type(topology, HWLOC_OBJ_NUMANODE, 0); node != nullptr;
+       node = node->next_cousin) {
+    if (node == home || hwloc_bitmap_isset(node->cpuset, cpu->os_index) == 0) continue;
+    const std::string_view kind = node->subtype != nullptr ? node->subtype : "";
+    if (kind == "HBM" || kind == "MCDRAM") return node;
+    if (kind != "GPUMemory" && bandwidth(home) != 0 && bandwidth(node) > bandwidth(home)) return node;
+  }
+  return home;
+}
+
 machine::cpu describe_cpu(hwloc_topology_t topology, hwloc_obj_t thread) {
   const auto domain_of = [](hwloc_obj_t object) { return static_cast<int>(object->gp_index); };
   hwloc_obj_t node = home_node(topology, thread);
@@ -46,6 +64,7 @@ machine::cpu describe_cpu(hwloc_topology_t topology, hwloc_obj_t thread) {
   machine::cpu cpu;
   cpu.number = static_cast<int>(thread->os_index);
   cpu.numa_node = static_cast<int>(node->os_index);
+  cpu.fast_node = static_cast<int>(fast_node(topology, thread, node)->os_index);
   hwloc_obj_t core = thread;
   hwloc_obj_t group = thread;
   bool group_is_complete = false;

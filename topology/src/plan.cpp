@@ -182,7 +182,7 @@ class planner {
       cpu_span cpus = share_is_unknown_ ? share_ : shares[i];
       if (!options_.pin) cpus = options_.free_cores > 0 ? share_ : cpu_span{mask_};
       plan_.workers.push_back({numbers_of(cpus), homes[i]->numa_node, homes[i]->package,
-                               homes[i]->cache_group, std::move(orders[i])});
+                               homes[i]->cache_group, std::move(orders[i]), homes[i]->fast_node});
     }
   }
 

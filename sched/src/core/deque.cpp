@@ -134,6 +134,7 @@ void deque::append(task& forked, const context& owner, transaction& change) noex
 
 /// Counts a locked push or pop. A join that watches the frame would miss a private task.
 bool deque::may_close() noexcept {
+  this_thread().current.scope.address->has_used_deque = true;
   window_.count_locked_step();
   return count_.load(under_lock) >= window_.size() &&
          this_thread().current.scope.address->watchers.empty() &&
@@ -354,7 +355,7 @@ scope* deque::find_lane(const group_state& group) noexcept {
 
 scope* deque::add_lane(group_state& group, transaction& change) noexcept {
   scope* const lane = spare_lanes_ != nullptr ? std::exchange(spare_lanes_, spare_lanes_->next)
-                                              : new (std::nothrow) scope{*this, ++last_id_};
+                                              : new (std::nothrow) scope{*this, last_lane_id_ += 2};
   if (lane == nullptr) return nullptr;
   lane->group = &group;
   scope* const parent = group.born_in.address;
@@ -369,15 +370,12 @@ scope* deque::add_lane(group_state& group, transaction& change) noexcept {
 
 void deque::release_lane(scope& lane) noexcept {
   const std::lock_guard guard{lock_};
-  retire(lane);
+  retire(lane, last_lane_id_ += 2);
   lane.next = std::exchange(spare_lanes_, &lane);
 }
 
 scope* deque::next_frame() noexcept {
-  if (spare_frames_ == nullptr) {
-    const std::lock_guard guard{lock_};
-    spare_frames_ = new (std::nothrow) scope{*this, ++last_id_};
-  }
+  if (spare_frames_ == nullptr) spare_frames_ = new (std::nothrow) scope{*this, last_frame_id_ += 2};
   return spare_frames_;
 }
 
@@ -386,15 +384,21 @@ scope_ref deque::begin_frame() noexcept {
 }
 
 void deque::end_frame(scope& frame) noexcept {
-  transaction change{*this};
-  publish_private(change);
-  set_closed(false);
-  unlist_if_empty();
-  retire(frame);
+  if (frame.has_used_deque) {
+    transaction change{*this};
+    publish_private(change);
+    set_closed(false);
+    unlist_if_empty();
+    frame.has_used_deque = false;
+    retire(frame, last_frame_id_ += 2);
+  } else {
+    // It has no tasks to release, and a watcher that is left costs one needless ring.
+    frame.id.store(last_frame_id_ += 2, std::memory_order_release);  // Pairs with has_ended.
+  }
   frame.next = std::exchange(spare_frames_, &frame);
 }
 
-void deque::retire(scope& ended) noexcept {
+void deque::retire(scope& ended, std::uint64_t next_id) noexcept {
   while (task* const escaped = ended.tasks.oldest()) {
     ended.tasks.remove(*escaped);
     escaped->position.origin = nullptr;
@@ -402,15 +406,15 @@ void deque::retire(scope& ended) noexcept {
   ended.children.clear();
   ended.watchers.clear();
   ended.group = nullptr;
-  ended.id.store(++last_id_, std::memory_order_release);  // Pairs with has_ended.
+  ended.id.store(next_id, std::memory_order_release);  // Pairs with has_ended.
 }
 
 // Recycling.
 
 // With a frame for a visiting join and one for its task, queued work can run without more memory.
-deque::deque(std::uint64_t serial) : last_id_{serial << 44U} {
-  auto inner = std::make_unique<scope>(*this, ++last_id_);
-  spare_frames_ = new scope{*this, ++last_id_};
+deque::deque(std::uint64_t serial) : last_lane_id_{serial << 48U}, last_frame_id_{last_lane_id_ + 1} {
+  auto inner = std::make_unique<scope>(*this, last_frame_id_ += 2);
+  spare_frames_ = new scope{*this, last_frame_id_ += 2};
   spare_frames_->next = inner.release();
 }
 

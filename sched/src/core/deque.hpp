@@ -111,7 +111,7 @@ class alignas(cache_line) deque {
   void force(std::uint64_t request, seat* thief) noexcept;
   [[nodiscard]] scope* find_lane(const group_state& group) noexcept;
   [[nodiscard]] scope* add_lane(group_state& group, transaction& change) noexcept;
-  void retire(scope& ended) noexcept;
+  void retire(scope& ended, std::uint64_t next_id) noexcept;
 
   // What thieves read first.
   spin_lock lock_;
@@ -125,11 +125,12 @@ class alignas(cache_line) deque {
   std::uint64_t answers_ = 0;   // How often the holder has answered or been forced.
   task* forced_top_ = nullptr;  // The newest task that a thief published for the holder.
   window window_;
-  std::uint64_t last_id_;
+  std::uint64_t last_lane_id_;  // Lanes' ids are even, and frames' odd.
   scope* recent_lane_ = nullptr;
   scope* spare_lanes_ = nullptr;
 
   alignas(cache_line) scope* spare_frames_ = nullptr;  // Only the holder touches this.
+  std::uint64_t last_frame_id_;  // And this.
   deque* next_spare_ = nullptr;
 };
 

@@ -2,8 +2,6 @@
 
 #include <new>
 
-#include <numafork/core/this_worker.hpp>
-
 #include "deque.hpp"
 
 namespace numafork::detail {
@@ -51,13 +49,19 @@ void run_members(seat& place, group_task& first, int victim) noexcept {
   drain(group);
 }
 
+seat& seat_or_throw(const guest& stay) {
+  seat* const place = stay.prepare();
+  if (place == nullptr) throw std::bad_alloc{};
+  return *place;
+}
+
 }  // namespace
 
-frame::frame(seat& place, fp_mode mode, group_state* group) noexcept
-    : outer_{this_thread().current}, own_mode_{current_fp_mode()} {
+frame::frame(seat& place, fp_mode mode, kind what, group_state* group) noexcept
+    : outer_{this_thread().current}, own_mode_{what == kind::root ? mode : current_fp_mode()} {
   deque& tasks = *place.tasks;
-  this_thread().current = {&place, &tasks, tasks.begin_frame(), group, mode, &outer_};
-  place.counts.set_idle(false);
+  this_thread().current = {&place, place.pool, &tasks, tasks.begin_frame(), group, mode,
+                           static_cast<std::int16_t>(place.index), what == kind::root, &outer_};
   if (mode != own_mode_) set_fp_mode(mode);
 }
 
@@ -70,17 +74,18 @@ frame::~frame() {
 
 void run_taken(seat& place, task& taken, int victim) noexcept {
   place.counts.count_steals(victim, 1);
+  place.counts.set_idle(false);
   if (group_task* const member = as_group_task(&taken)) {
     group_state& group = *member->group;
     {
-      const frame running{place, taken.mode, &group};
+      const frame running{place, taken.mode, frame::kind::helper, &group};
       run_members(place, *member, victim);
     }
     leave(group);
   } else {
     bell& joiner = bell_for(&taken);
     {
-      const frame running{place, taken.mode, nullptr};
+      const frame running{place, taken.mode, frame::kind::helper};
       taken.run(taken);
     }
     joiner.ring();
@@ -131,16 +136,28 @@ void run_seated(seating& pool, void (*function)(void*), void* argument) {
     function(argument);
     return;
   }
-  const guest stay{pool, guest::if_full::wait};
-  seat* const place = stay.prepare();
-  if (place == nullptr) throw std::bad_alloc{};
-  const frame root{*place, current_fp_mode(), nullptr};
+  const root_call call{pool};
+  this_thread().current.place->counts.set_idle(false);
   function(argument);
 }
 
-}  // namespace numafork::detail
+root_call::root_call(seating& pool)
+    : stay_{pool, guest::if_full::wait}, root_{seat_or_throw(stay_), current_fp_mode(), frame::kind::root} {}
 
-int numafork::this_worker::index() noexcept {
-  const detail::seat* const place = detail::this_thread().current.place;
-  return place != nullptr ? place->index : -1;
+void run_errand(seat& place) noexcept {
+  const errand& job = *place.pending_errand.exchange(nullptr);
+  place.pool->take_own(place);
+  place.counts.set_idle(false);
+  try {
+    place.tasks->next_frame()->came_from = nullptr;
+    const frame running{place, job.mode, frame::kind::helper};
+    job.function(job.argument);
+  } catch (...) {
+    job.outcome->fail(std::current_exception());
+  }
+  group_state& outcome = *job.outcome;
+  place.pool->vacate(place, true);
+  leave(outcome);
 }
+
+}  // namespace numafork::detail

@@ -11,7 +11,10 @@ namespace numafork::detail {
 /// The deque must be open, and its next_frame() not null.
 class frame {
  public:
-  frame(seat& place, fp_mode mode, group_state* group) noexcept;
+  enum class kind : std::uint8_t { root, helper };
+
+  /// A root's `mode` must be the thread's own.
+  frame(seat& place, fp_mode mode, kind what, group_state* group = nullptr) noexcept;
   ~frame();
   frame(const frame&) = delete;
   frame& operator=(const frame&) = delete;
@@ -60,6 +63,29 @@ class guest {
   seat* taken_;
 };
 
+/// Seats the caller in a pool that it is not already in. Throws std::bad_alloc.
+class root_call {
+ public:
+  explicit root_call(seating& pool);
+
+ private:
+  guest stay_;
+  frame root_;
+};
+
+/// A function for a seat's own thread, and no other, to call.
+struct errand {
+  void (*function)(void*);
+  void* argument;
+  fp_mode mode;
+  group_state* outcome;  ///< Counts the seats that have yet to call it.
+};
+
+void run_errand(seat& place) noexcept;
+
+/// Takes part in loops, for as long as they keep coming and nothing else needs the seat.
+void linger(seat& self) noexcept;
+
 /// Calls `function(argument)` on this thread, on one of the pool's seats.
 void run_seated(seating& pool, void (*function)(void*), void* argument);
 
@@ -68,5 +94,11 @@ void work(seat& place) noexcept;
 
 /// The seats of the common pool, which this starts if need be.
 [[nodiscard]] seating& common_seating();
+
+/// The seats of the pool that the caller is in, or else of the common pool.
+[[nodiscard]] inline seating& current_seating() {
+  seating* const own = this_thread().current.pool;
+  return own != nullptr ? *own : common_seating();
+}
 
 }  // namespace numafork::detail

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <mutex>
 #include <system_error>
 #include <vector>
 
@@ -26,6 +27,7 @@ class scheduler {
 
   [[nodiscard]] const configuration& config() const noexcept { return config_; }
   [[nodiscard]] seating& seats() noexcept { return seats_; }
+  [[nodiscard]] std::mutex& errand_lock() noexcept { return errand_lock_; }
   [[nodiscard]] pool_stats stats();
 
   /// Prints the statistics if NUMAFORK_REPORT is on.
@@ -52,6 +54,7 @@ class scheduler {
   std::vector<worker> workers_;
   std::atomic<std::size_t> ready_{0};
   bell all_ready_;
+  std::mutex errand_lock_;
 };
 
 }  // namespace numafork::detail

@@ -1,7 +1,6 @@
 // An idle worker: it may take any task, and tries the nearest first.
 #include <algorithm>
 #include <bit>
-#include <optional>
 
 #include "deque.hpp"
 #include "frame.hpp"
@@ -47,10 +46,9 @@ outcome try_rings(seat& self, bool polite) noexcept {
 
   for (const auto [group, seats] : self.routes) {
     const bool is_far = group != self.group;
-    const std::uint64_t word = group->word.load();
-    const seat_mask listed = summary::get(word, summary::listed) & seats;
+    const seat_mask listed = group->listed.load() & seats;
     if (listed == 0) continue;
-    if (polite && is_far && (!is_scout || summary::get(word, summary::searching) != 0)) {
+    if (polite && is_far && (!is_scout || summary::get(group->word.load(), summary::searching) != 0)) {
       return outcome::not_yet;
     }
     // The longest deque's oldest task is likely the largest. Neighbours break ties differently.
@@ -75,29 +73,33 @@ outcome try_rings(seat& self, bool polite) noexcept {
 
 void search(seat& self) noexcept {
   seating& pool = *self.pool;
-  std::optional<nanoseconds> idle_since;
-  std::optional<nanoseconds> work_seen_at;
+  constexpr nanoseconds never = nanoseconds::max();
+  nanoseconds idle_since = never;
+  nanoseconds work_seen_at = never;
   nanoseconds pause{};
   for (bool polite = true; self.is_searching();) {
+    if (self.pending_errand.load() != nullptr) return;
+    if (pool.loops().has_news(self)) return linger(self);
     const outcome result = try_rings(self, polite);
     if (result == outcome::ran) return;
+    if (result == outcome::no_work && pool.loops().wants_watcher()) return linger(self);
     const nanoseconds time = now();
     if (result == outcome::ran_trifle) {
       // Such steals only slow the owner. Let its tasks pile up, or let it run them itself.
       pause = std::clamp(2 * pause, trifle, patience / 2);
       while (now() - time < pause) relax(pool.is_crowded());
-      idle_since = work_seen_at = std::nullopt;
+      idle_since = work_seen_at = never;
       continue;
     }
-    idle_since = idle_since.value_or(time);
+    idle_since = std::min(idle_since, time);
     if (result == outcome::not_yet) {
-      work_seen_at = work_seen_at.value_or(time);
-    } else if (time - *idle_since >= pool.spin() || pool.is_closing()) {
+      work_seen_at = std::min(work_seen_at, time);
+    } else if (time - idle_since >= pool.spin() || pool.is_closing()) {
       pool.give_up(self);
     } else {
-      work_seen_at.reset();
+      work_seen_at = never;
     }
-    polite = time - work_seen_at.value_or(time) < patience;
+    polite = time - work_seen_at < patience;
     relax(pool.is_crowded() || !polite);
   }
 }
@@ -108,7 +110,9 @@ void work(seat& place) noexcept {
   for (;;) {
     const bell::ticket heard = place.doorbell.listen();
     if (place.pool->is_stopped()) return;
-    if (place.is_searching()) {
+    if (place.pending_errand.load() != nullptr) {
+      run_errand(place);
+    } else if (place.is_searching()) {
       search(place);
     } else {
       place.doorbell.sleep(heard);

@@ -14,6 +14,7 @@ namespace numafork::detail {
 
 class deque;
 class seating;
+struct errand;
 
 struct recycle_deque {
   void operator()(deque* unused) const noexcept;
@@ -22,16 +23,16 @@ struct recycle_deque {
 /// One bit for each seat of a summary.
 using seat_mask = std::uint64_t;
 
-/// The state of up to 16 seats that share a cache, in one word, so that a thief can skip them all.
+/// The state of up to 16 seats that share a cache, so that a thief can skip them all.
 struct alignas(cache_line) summary {
   static constexpr int capacity = 16;
   static constexpr seat_mask all = (1U << capacity) - 1;
 
   /// Where each field's 16 bits lie in the word.
   enum field : std::uint8_t {
-    listed = 0,                ///< The seat's deque may have a task.
-    free = capacity,           ///< No task is under way on the seat.
-    searching = 2 * capacity,  ///< It is free, and its own thread is looking for work.
+    free = 0,                  ///< No task is under way on the seat.
+    searching = capacity,      ///< It is free, and its own thread is looking for work.
+    lingering = 2 * capacity,  ///< It is not free, but its own thread reads its mail.
     vacancies = 3 * capacity,  ///< Not a mask: how often a seat has become free.
   };
 
@@ -39,8 +40,10 @@ struct alignas(cache_line) summary {
     return (word >> which) & all;
   }
 
-  atomic<std::uint64_t> word{0};
+  atomic<seat_mask> listed{0};  ///< The deques that may have a task.
   int first_seat = 0;
+  /// Apart, since each call from outside writes it while lingerers poll `listed`.
+  alignas(cache_line) atomic<std::uint64_t> word{0};
 };
 
 /// The seats of one summary that lie in one of a thief's rings.
@@ -77,8 +80,10 @@ struct alignas(cache_line) seat {
   [[nodiscard]] bool is_searching() const noexcept {
     return (group->word.load() & flag(summary::searching)) != 0;
   }
-  void list() const noexcept { group->word.fetch_or(flag(summary::listed)); }
-  void unlist() const noexcept { group->word.fetch_and(~flag(summary::listed)); }
+  void list() const noexcept { group->listed.fetch_or(bit); }
+  void unlist() const noexcept { group->listed.fetch_and(~bit); }
+  /// For its own thread.
+  [[nodiscard]] bool has_mail() const noexcept { return mail.load() != last_mail; }
 
   seating* pool = nullptr;
   int index = 0;
@@ -88,6 +93,12 @@ struct alignas(cache_line) seat {
   std::vector<route> routes;  ///< Itself, then its rings.
 
   alignas(cache_line) bell doorbell;  ///< Its own thread sleeps on this.
+  atomic<const errand*> pending_errand{nullptr};
+
+  alignas(cache_line) atomic<std::uint64_t> mail{0};  ///< A hint that a loop has begun.
+
+  alignas(cache_line) std::uint64_t last_mail = 0;  ///< Only its own thread touches these two.
+  std::uint64_t last_loop = 0;
 
   alignas(cache_line) atomic<bool> is_lent{false};
   int lenders = 0;  ///< Threads that will want this seat back. Only its holder touches this.

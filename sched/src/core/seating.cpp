@@ -30,7 +30,7 @@ bool take_loan(seat& place) noexcept { return place.is_lent.exchange(false); }
 // Layout.
 
 seating::seating(const plan& placement, nanoseconds spin)
-    : spin_{spin}, crowded_{placement.crowded}, seats_(placement.workers.size()) {
+    : placement_{placement}, spin_{spin}, crowded_{placement.crowded}, seats_(placement.workers.size()), loops_{*this, seats_.size()} {
   group_seats(placement);
   for (seat& place : seats_) {
     const plan::worker& worker = placement.workers[static_cast<std::size_t>(place.index)];
@@ -94,12 +94,27 @@ seat& seating::first_of(const summary& group, seat_mask some) noexcept {
 
 bool seating::any_listed() const noexcept {
   return std::ranges::any_of(summaries_, [](const summary& group) {
-    return summary::get(group.word.load(), summary::listed) != 0;
+    return group.listed.load() != 0;
   });
 }
 
 void seating::pass_on(seat& near) noexcept {
-  if (any_listed()) summon(near);
+  if (any_listed() || loops_.wants_watcher() || loops_.is_loud()) summon(near);
+}
+
+bool seating::rouse(seat& place) noexcept {
+  const std::uint64_t searching = place.flag(summary::searching);
+  for (std::uint64_t word = place.group->word.load();;) {
+    if ((word & (searching | place.flag(summary::lingering))) != 0) return true;
+    if ((word & place.flag(summary::free)) == 0) return false;
+    if (place.group->word.compare_exchange_weak(word, word | searching)) break;
+  }
+  place.doorbell.ring();
+  return true;
+}
+
+bool seating::wants_seat(const seat& place) const noexcept {
+  return any_listed() || has_line_.load() || is_closing() || place.pending_errand.load() != nullptr;
 }
 
 void seating::wake(seat& near, bool even_if_searched) noexcept {
@@ -131,26 +146,23 @@ bool seating::occupy(seat& place) noexcept {
 void seating::give_up(seat& place) noexcept {
   place.group->word.fetch_and(~place.flag(summary::searching));
   tell_closer();
-  if (!any_listed()) return;
-  for (std::uint64_t word = place.group->word.load(); (word & place.flag(summary::free)) != 0;) {
-    if (place.group->word.compare_exchange_weak(word, word | place.flag(summary::searching)))
-      return;
+  if ((any_listed() || loops_.wants_watcher() || loops_.has_news(place)) && !rouse(place)) {
+    pass_on(place);
   }
-  summon(place);
 }
 
 // Callers.
 
 struct seating::request {
-  seat* near;       // Null if no seat but `loan` will do.
+  std::span<const route> ways;  // To the free seats that will do.
   seat* loan;       // A seat that was lent by this thread, or by the call that it works for.
   bool may_borrow;  // Any other seat, as a last resort.
   request* next = nullptr;
   atomic<seat*> granted{nullptr};
 };
 
-seat* seating::take_free(seat& near) noexcept {
-  for (const auto [group, seats] : near.routes) {
+seat* seating::take_free(std::span<const route> ways) noexcept {
+  for (const auto [group, seats] : ways) {
     for (std::uint64_t word = group->word.load();;) {
       const seat_mask free = summary::get(word, summary::free) & seats;
       if (free == 0) break;
@@ -165,11 +177,11 @@ seat* seating::take_free(seat& near) noexcept {
   return nullptr;
 }
 
-seat* seating::try_take() noexcept { return has_line_.load() ? nullptr : take_free(nearest()); }
+seat* seating::try_take() noexcept { return has_line_.load() ? nullptr : take_free(nearest().routes); }
 
 seat& seating::take(const context& caller) noexcept {
   if (seat* const place = try_take()) return *place;
-  request wanted{&nearest(), nullptr, caller.place != nullptr};
+  request wanted{nearest().routes, nullptr, caller.place != nullptr};
   if (wanted.may_borrow) {
     // That seat's pool may be gone, so it is compared and not followed.
     const seat* const lender = caller.scope.address->came_from;
@@ -177,6 +189,11 @@ seat& seating::take(const context& caller) noexcept {
     if (ours != seats_.end()) wanted.loan = &*ours;
   }
   return wait_in_line(wanted);
+}
+
+void seating::take_own(seat& place) noexcept {
+  request wanted{std::span{place.routes}.first(1), nullptr, false};
+  wait_in_line(wanted);
 }
 
 void seating::vacate(seat& place, bool to_search) noexcept {
@@ -203,7 +220,7 @@ void seating::lend(seat& place) noexcept {
 
 void seating::take_back(seat& place) noexcept {
   if (!take_loan(place)) {
-    request wanted{nullptr, &place, false};
+    request wanted{{}, &place, false};
     wait_in_line(wanted);
   }
   --place.lenders;
@@ -211,13 +228,13 @@ void seating::take_back(seat& place) noexcept {
 }
 
 seat* seating::try_grant(const request& wanted) noexcept {
-  if (seat* const place = wanted.near != nullptr ? take_free(*wanted.near) : nullptr) return place;
+  if (seat* const place = take_free(wanted.ways)) return place;
   if (wanted.loan != nullptr && take_loan(*wanted.loan)) return wanted.loan;
   // A lender may hold a lock that an unrelated caller needs, so this must be the only way forward.
   const auto is_lent = [](const seat& place) { return place.is_lent.load(); };
   const bool is_stuck =
-      wanted.near != nullptr && wanted.may_borrow && std::ranges::all_of(seats_, is_lent);
-  return is_stuck && take_loan(*wanted.near) ? wanted.near : nullptr;
+wanted.may_borrow && std::ranges::all_of(seats_, is_lent);
+  return is_stuck && take_loan(seats_.front()) ? &seats_.front() : nullptr;
 }
 
 seat& seating::wait_in_line(request& wanted) noexcept {
@@ -271,7 +288,7 @@ std::optional<std::uint64_t> seating::quiet_signature() const noexcept {
   std::uint64_t signature = 0;
   for (const seat& place : seats_) {
     const std::uint64_t word = place.group->word.load();
-    if ((word & place.flag(summary::free)) == 0 || (word & place.flag(summary::listed)) != 0) {
+    if ((word & place.flag(summary::free)) == 0 || (place.group->listed.load() & place.bit) != 0) {
       return std::nullopt;
     }
     signature += word >> summary::vacancies;

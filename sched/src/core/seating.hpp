@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include <numafork/core/fork_path.hpp>
 #include <numafork/topology/plan.hpp>
 
+#include "board.hpp"
 #include "seat.hpp"
 #include "spin_lock.hpp"
 
@@ -26,6 +28,9 @@ class seating {
   }
   [[nodiscard]] nanoseconds spin() const noexcept { return spin_; }
   [[nodiscard]] bool is_crowded() const noexcept { return crowded_; }
+
+  [[nodiscard]] board& loops() noexcept { return loops_; }
+  [[nodiscard]] const plan& placement() const noexcept { return placement_; }
 
   /// The seat of the core that the caller is on.
   [[nodiscard]] seat& nearest() noexcept;
@@ -46,6 +51,10 @@ class seating {
 
   /// Stops searching and takes the seat, unless a caller has. The duty to pass_on comes with it.
   [[nodiscard]] static bool occupy(seat& place) noexcept;
+  /// Waits until it has its own seat.
+  void take_own(seat& place) noexcept;
+  /// Whether a lingerer should give up its seat.
+  [[nodiscard]] bool wants_seat(const seat& place) const noexcept;
   /// Stops searching. If there turns out to be work, some seat is searching again on return.
   void give_up(seat& place) noexcept;
 
@@ -55,7 +64,10 @@ class seating {
   void summon(seat& near) noexcept { wake(near, false); }
   /// Wakes the nearest sleeper, whoever is searching already.
   void recruit(seat& near) noexcept { wake(near, true); }
-  /// Summons, if any deque is listed.
+  /// Wakes this very seat if it sleeps. Returns false if it is busy, and will not read its mail.
+  [[nodiscard]] static bool rouse(seat& place) noexcept;
+  [[nodiscard]] bool any_listed() const noexcept;
+  /// Summons, if any deque is listed or a loop needs workers.
   void pass_on(seat& near) noexcept;
 
   // Ending.
@@ -75,15 +87,15 @@ class seating {
   void group_seats(const plan& placement);
   void add_routes(seat& thief, const ring& victims);
   [[nodiscard]] seat& first_of(const summary& group, seat_mask some) noexcept;
-  [[nodiscard]] bool any_listed() const noexcept;
   void wake(seat& near, bool even_if_searched) noexcept;
-  [[nodiscard]] seat* take_free(seat& near) noexcept;
+  [[nodiscard]] seat* take_free(std::span<const route> ways) noexcept;
   [[nodiscard]] seat* try_grant(const request& wanted) noexcept;
   seat& wait_in_line(request& wanted) noexcept;
   void serve_line() noexcept;
   void tell_closer() const noexcept;
   [[nodiscard]] std::optional<std::uint64_t> quiet_signature() const noexcept;
 
+  const plan& placement_;
   nanoseconds spin_;
   bool crowded_;
   std::vector<summary> summaries_;
@@ -96,6 +108,7 @@ class seating {
   request* line_ = nullptr;  // Callers that wait for a seat, first come first.
   request** line_end_ = &line_;
   atomic<std::uint32_t> pins_{0};
+  board loops_;
 };
 
 }  // namespace numafork::detail

@@ -60,6 +60,18 @@ class awaited_group {
   group_state& group_;
 };
 
+class awaited_loop {
+ public:
+  awaited_loop(const board& loops, std::uint64_t epoch) noexcept : loops_{loops}, epoch_{epoch} {}
+  [[nodiscard]] const void* address() const noexcept { return &loops_; }
+  [[nodiscard]] bool is_done() const noexcept { return loops_.is_over(epoch_); }
+  void start(walk& join) const noexcept { loops_.add_frames(join); }
+
+ private:
+  const board& loops_;
+  std::uint64_t epoch_;
+};
+
 /// Walks down the tree of steals, oldest work first. Out of line, so that its buffer is not on the
 /// stack under the task that it finds.
 template <class Awaited>
@@ -119,7 +131,7 @@ template <class Awaited>
   {
     const guest stay{pool, policy};
     if (seat* const place = stay.prepare()) {
-      const frame visiting{*place, current_fp_mode(), nullptr};
+      const frame visiting{*place, current_fp_mode(), frame::kind::helper};
       help(awaited, *place, true);
     }
   }
@@ -147,6 +159,8 @@ void wait_until_done(Awaited awaited) noexcept {
 }  // namespace
 
 void await(task& forked, deque& home) noexcept { wait_until_done(awaited_task{forked, home}); }
+
+void await(const board& loops, std::uint64_t epoch) noexcept { wait_until_done(awaited_loop{loops, epoch}); }
 
 void await(group_state& group) noexcept { wait_until_done(awaited_group{group}); }
 

@@ -56,12 +56,18 @@ class result_slot<void> {
   void take() {}
 };
 
+/// Calls the function object of this type that `erased` points to.
+template <class Function>
+void call_erased(void* erased) {
+  (*static_cast<Function*>(erased))();
+}
+
 /// Calls `function` on this thread, seated in `pool`, and returns its result.
 template <class Function>
 std::invoke_result_t<Function> enter(scheduler& pool, Function&& function) {
   result_slot<std::invoke_result_t<Function>> result;
   auto call = [&] { result.fill(std::forward<Function>(function)); };
-  run_seated(pool, [](void* erased) { (*static_cast<decltype(call)*>(erased))(); }, &call);
+  run_seated(pool, call_erased<decltype(call)>, &call);
   return result.take();
 }
 

@@ -2,6 +2,7 @@
 // no fence, read-modify-write or allocation. src/core/README.md gives the protocol.
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <utility>
 
@@ -13,20 +14,25 @@ namespace numafork::detail {
 
 class deque;
 struct seat;
+class seating;
 
 /// Where a thread is working. All null outside a pool. It changes only while the deque is open.
 struct context {
   seat* place = nullptr;
+  seating* pool = nullptr;
   deque* tasks = nullptr;
   scope_ref scope{};
   group_state* group = nullptr;  ///< The group that this scope runs stolen tasks of.
   fp_mode mode{};
+  std::int16_t index = -1;  ///< The seat's.
+  bool is_root = false;  ///< The thread is the pool's caller.
   const context* outer = nullptr;
 };
 
 struct alignas(64) thread_state {
   atomic<task*> top{nullptr};   ///< The newest private task. Only its thread writes it.
   atomic<bool> diverted{true};  ///< Sends every push and pop down its slow path.
+  unsigned short_loops = 0;
   block_cache blocks;
   context current;
   int uncaught_before = 0;  ///< Exceptions that were in flight when the running task began.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <exception>
 #include <type_traits>
 #include <utility>
@@ -17,6 +18,12 @@ concept callable =
                                  std::move_constructible<std::invoke_result_t<Function>>);
 
 namespace detail {
+
+/// Small temporaries are copied, so that their captures can stay in registers.
+template <class Function, std::size_t Largest = 64>
+concept cheap_temporary = !std::is_reference_v<Function> &&
+                          std::is_trivially_copy_constructible_v<Function> &&
+                          std::is_trivially_destructible_v<Function> && sizeof(Function) <= Largest;
 
 /// A task that calls a function and keeps the outcome. If no thief runs it, only the function and
 /// two words are ever written.

@@ -18,12 +18,6 @@ template <class Function>
 using joined_t = std::conditional_t<std::is_void_v<std::invoke_result_t<Function>>, std::monostate,
                                     std::invoke_result_t<Function>>;
 
-/// Small temporaries are copied, so that their captures can stay in registers.
-template <class Function>
-concept cheap_temporary = std::is_trivially_copy_constructible_v<Function> &&
-                          std::is_trivially_destructible_v<Function> &&
-                          !std::is_reference_v<Function> && sizeof(Function) <= 64;
-
 /// One of join's callables, by value or by reference, made to return something.
 template <class Function>
 struct branch {

@@ -9,6 +9,7 @@
 #include <numafork/core/options.hpp>
 #include <numafork/core/stats.hpp>
 #include <numafork/fork/call_task.hpp>
+#include <numafork/loops/each_worker.hpp>
 #include <numafork/topology/plan.hpp>
 
 namespace numafork {
@@ -32,6 +33,12 @@ class pool {
   template <callable Function>
   std::invoke_result_t<Function> invoke(Function&& function) {
     return detail::enter(*scheduler_, std::forward<Function>(function));
+  }
+
+  /// As numafork::on_each_worker, for this pool.
+  template <std::invocable Function>
+  void on_each_worker(const Function& function, std::optional<int> numa_node = {}) {
+    detail::on_each_worker(*scheduler_, function, numa_node);
   }
 
   /// The number of workers.

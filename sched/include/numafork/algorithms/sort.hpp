@@ -1,0 +1,206 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include <numafork/algorithms/elementwise.hpp>
+#include <numafork/algorithms/partition.hpp>
+#include <numafork/fork/join.hpp>
+
+namespace numafork {
+
+/// Can be sorted by several threads at once.
+template <class Range, class Less>
+concept parallel_sortable =
+    indexable_range<Range> && parallel_output<std::ranges::iterator_t<Range>> &&
+    std::sortable<std::ranges::iterator_t<Range>, Less>;
+
+namespace detail {
+
+inline constexpr std::ptrdiff_t insertion_length = 16;
+
+/// Stable.
+template <class Iterator, class Less>
+void insertion_sort(Iterator first, Iterator last, const Less& less) {
+  for (Iterator next = first; next != last; ++next) {
+    if constexpr (std::is_arithmetic_v<std::iter_value_t<Iterator>>) {
+      // Selecting, with no early exit, does more work but mispredicts nothing.
+      auto sinking = *next;
+      for (Iterator hole = next; hole != first; --hole) {
+        const auto above = hole[-1];
+        const bool passes = less(sinking, above);
+        *hole = passes ? above : sinking;
+        sinking = passes ? sinking : above;
+      }
+      *first = sinking;
+    } else if (next != first && less(*next, next[-1])) {
+      auto sinking = std::ranges::iter_move(next);
+      Iterator hole = next;
+      do {
+        *hole = std::ranges::iter_move(hole - 1);
+      } while (--hole != first && less(sinking, hole[-1]));
+      *hole = std::move(sinking);
+    }
+  }
+}
+
+/// Calls both, in parallel if there are enough elements to pay for a steal.
+void sort_both(std::ptrdiff_t length, const auto& left, const auto& right) {
+  if (length > 256) {
+    join(left, right);
+  } else {
+    left();
+    right();
+  }
+}
+
+template <class Iterator, class Less>
+class quicksort {
+ public:
+  quicksort(Iterator begin, std::ptrdiff_t length, const Less& less)
+      : begin_{begin}, parallel_length_{std::max<std::ptrdiff_t>(length / 48, 1 << 15)}, less_{less} {}
+
+  /// Falls back to heapsort after `levels` partitions, so that no input is quadratic.
+  void operator()(Iterator first, Iterator last, int levels) const {
+    if (last - first <= insertion_length) return insertion_sort(first, last, less_);
+    if (levels == 0) {
+      std::ranges::make_heap(first, last, std::cref(less_));
+      std::ranges::sort_heap(first, last, std::cref(less_));
+      return;
+    }
+    std::ranges::iter_swap(first, choose_pivot(first, last));
+    std::conditional_t<cheap_to_copy<value>, const value, const value&> pivot = *first;
+
+    // What lies before the range is a former pivot. If this one equals it, nothing is smaller.
+    if (first != begin_ && !less_(first[-1], pivot)) {
+      const auto equals = [&, this](const value& element) { return !less_(pivot, element); };
+      return (*this)(partition(first + 1, last, equals), last, levels - 1);
+    }
+    const auto is_less = [&, this](const value& element) { return less_(element, pivot); };
+    const Iterator middle = partition(first + 1, last, is_less) - 1;
+    if (middle != first) std::ranges::iter_swap(first, middle);
+    sort_both(last - first, [&] { (*this)(first, middle, levels - 1); },
+              [&] { (*this)(middle + 1, last, levels - 1); });
+  }
+
+ private:
+  using value = std::iter_value_t<Iterator>;
+
+  [[nodiscard]] Iterator partition(Iterator first, Iterator last, const auto& goes_left) const {
+    return last - first > parallel_length_ ? partition_in_parallel(first, last, goes_left)
+                                           : partition_serially(first, last, goes_left);
+  }
+
+  /// The median of three, or of three such medians, and so on for longer ranges.
+  [[nodiscard]] Iterator choose_pivot(Iterator first, Iterator last) const {
+    const auto eighth = (last - first) / 8;
+    // Uneven spacing keeps the samples out of step with patterns in the input.
+    const auto sample = [&](int at) {
+      const Iterator start = first + (at * eighth);
+      return eighth < 8 ? start : choose_pivot(start, start + eighth);
+    };
+    const Iterator a = sample(0);
+    const Iterator b = sample(4);
+    const Iterator c = sample(7);
+    const bool a_before_b = less_(*a, *b);
+    const Iterator inner = a_before_b == static_cast<bool>(less_(*b, *c)) ? b : c;
+    return a_before_b == static_cast<bool>(less_(*a, *c)) ? inner : a;
+  }
+
+  Iterator begin_;
+  std::ptrdiff_t parallel_length_;
+  const Less& less_;
+};
+
+/// Moves two sorted runs to `out`. Of equal elements, those of the first run come first.
+template <class In, class Out, class Less>
+void merge_runs(In a, In a_end, In b, In b_end, Out out, const Less& less) {
+  if ((a_end - a) + (b_end - b) > 2048) {
+    In a_middle = a + ((a_end - a) / 2);
+    In b_middle = b + ((b_end - b) / 2);
+    if (a_end - a >= b_end - b) {
+      b_middle = std::ranges::lower_bound(b, b_end, *a_middle, std::cref(less));
+    } else {
+      a_middle = std::ranges::upper_bound(a, a_end, *b_middle, std::cref(less));
+    }
+    const Out out_middle = out + (a_middle - a) + (b_middle - b);
+    return join([&] { merge_runs(a, a_middle, b, b_middle, out, less); },
+                [&] { merge_runs(a_middle, a_end, b_middle, b_end, out_middle, less); });
+  }
+  for (; a != a_end && b != b_end; ++out) {
+    const bool takes_b = less(*b, *a);
+    *out = std::ranges::iter_move(takes_b ? b : a);
+    b += static_cast<std::ptrdiff_t>(takes_b);
+    a += static_cast<std::ptrdiff_t>(!takes_b);
+  }
+  std::ranges::move(b, b_end, std::ranges::move(a, a_end, out).out);
+}
+
+/// Sorts `length` elements at `data`, and leaves them there or, if `to_other`, at `other`.
+template <class Data, class Other, class Less>
+void merge_sort(Data data, Other other, std::ptrdiff_t length, bool to_other, const Less& less) {
+  if (length <= insertion_length) {
+    insertion_sort(data, data + length, less);
+    if (to_other) std::ranges::move(data, data + length, other);
+    return;
+  }
+  const std::ptrdiff_t half = length / 2;
+  sort_both(length, [&] { merge_sort(data, other, half, !to_other, less); },
+            [&] { merge_sort(data + half, other + half, length - half, !to_other, less); });
+  if (to_other) {
+    merge_runs(data, data + half, data + half, data + length, other, less);
+  } else {
+    merge_runs(other, other + half, other + half, other + length, data, less);
+  }
+}
+
+template <class Iterator, class Less>
+[[nodiscard]] bool is_sorted(Iterator first, std::ptrdiff_t length, const Less& less) {
+  // Most unsorted input shows itself at once.
+  const std::ptrdiff_t head = std::min<std::ptrdiff_t>(length, 1024);
+  return std::ranges::is_sorted(first, first + head, std::cref(less)) &&
+         !parallel_any_of(std::views::iota(head, length),
+                          [&](std::ptrdiff_t i) -> bool { return less(first[i], first[i - 1]); });
+}
+
+}  // namespace detail
+
+/// Sorts in place, in O(n log n) time for any input, in the caller's pool. The order of equal
+/// elements depends only on the input. If `less` throws, the elements' values are unspecified.
+template <class Range, class Less = std::less<>>
+  requires parallel_sortable<Range, Less>
+void parallel_sort(Range&& range, const Less& less = {}) {
+  const auto first = std::ranges::begin(range);
+  const std::ptrdiff_t length = std::ranges::ssize(range);
+  if (detail::is_sorted(first, length, less)) return;
+  const int levels = 2 * (64 - std::countl_zero(static_cast<std::uint64_t>(length)));
+  detail::quicksort{first, length, less}(first, first + length, levels);
+}
+
+/// The same, but equal elements keep their order. It takes memory for a second copy of the range.
+template <class Range, class Less = std::less<>>
+  requires parallel_sortable<Range, Less>
+void parallel_stable_sort(Range&& range, const Less& less = {}) {
+  using value = std::ranges::range_value_t<Range>;
+  const auto first = std::ranges::begin(range);
+  const std::ptrdiff_t length = std::ranges::ssize(range);
+  if (detail::is_sorted(first, length, less)) return;
+  if constexpr (std::is_trivial_v<value>) {
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would first zero it, on one thread.
+    const auto spare = std::make_unique_for_overwrite<value[]>(static_cast<std::size_t>(length));
+    detail::merge_sort(first, spare.get(), length, false, less);
+  } else {
+    std::vector<value> moved(std::make_move_iterator(first), std::make_move_iterator(first + length));
+    detail::merge_sort(moved.begin(), first, length, true, less);
+  }
+}
+
+}  // namespace numafork

@@ -1,0 +1,180 @@
+// Reductions. For one binary, a result's bits depend only on the range, the functions and any grain:
+// not on the workers or their steals. They are called, and throw, as parallel_for is and does.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <numafork/loops/exact_sum.hpp>
+#include <numafork/loops/ranges.hpp>
+#include <numafork/loops/reduction_tree.hpp>
+
+namespace numafork {
+namespace detail {
+
+template <class Function, class Space>
+using point_value_t = decltype(at_point(std::declval<const Function&>(), std::declval<Space>()));
+
+template <class Function, class Space>
+using row_value_t = decltype(at_row(std::declval<const Function&>(), std::declval<Space>()));
+
+/// What `combine` makes of an identity and a value, so that 0 with doubles gives double.
+template <class Identity, class Value, class Combine>
+using reduced_t = std::decay_t<std::invoke_result_t<const Combine&, Identity, Value>>;
+
+template <class Value>
+using sum_t = std::decay_t<decltype(std::declval<Value>() + std::declval<Value>())>;
+
+/// Floating-point addition waits for the sum before it, so several sums are kept at once. They are
+/// the same for any compiler flags, and fill vector registers.
+template <class T, class Index>
+[[nodiscard, gnu::always_inline]] inline T add_in_lanes(index_range<Index> row, const auto& at) {
+  constexpr std::size_t lanes = 8;
+  Index k = row.first;
+  T total = at(k++);
+  if (row.size() >= 2 * lanes) {
+    [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
+      std::array<T, lanes> sums{(Lane == 0 ? total : T(at(row[Lane])))...};
+      k = row[lanes];
+      for (std::uint64_t blocks = (row.size() / lanes) - 1; blocks != 0; --blocks) {
+        ((sums[Lane] += at(static_cast<Index>(k + static_cast<Index>(Lane)))), ...);
+        k = static_cast<Index>(k + static_cast<Index>(lanes));
+      }
+      total = ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+    }(std::make_index_sequence<lanes>{});
+  }
+  for (; k < row.last; ++k) total += at(k);
+  return total;
+}
+
+// In these two, the space is not empty, and the functions are as carried() gives them.
+
+template <class T, class Space, class Row, class Combine>
+[[nodiscard]] T reduce_rows(const Space& space, const Row& row, const Combine& combine, grain given) {
+  const auto leaf = [space, row, combine](std::uint64_t from, std::uint64_t to) -> T {
+    if constexpr (requires { space.first; }) {
+      return static_cast<T>(row(space.part(from, to)));
+    } else {
+      std::optional<T> total;
+      space.for_rows(from, to, [&](auto... where) {
+        auto next = static_cast<T>(row(where...));
+        total.emplace(total ? static_cast<T>(combine(std::move(*total), std::move(next))) : std::move(next));
+      });
+      return std::move(*total);  // NOLINT(bugprone-unchecked-optional-access): no leaf is empty.
+    }
+  };
+  return reduce_leaves<T>(leaves_for(space.size(), given), leaf, combine);
+}
+
+template <class T, class Space, class Point, class Combine>
+[[nodiscard]] T reduce_points(const Space& space, const Point& point, const Combine& combine, grain given) {
+  const auto fold_row = [point, combine](auto... where) {
+    const auto [row, at] = along_row(point, where...);
+    auto total = static_cast<T>(at(row.first));
+    for (auto k = row[1]; k < row.last; ++k) total = static_cast<T>(combine(std::move(total), at(k)));
+    return total;
+  };
+  return reduce_rows<T>(space, fold_row, combine, given);
+}
+
+}  // namespace detail
+
+/// Combines, in index order, the values that `map` gives for rows that cover an index_range or a
+/// box. `combine` need only be associative. Returns `identity` if there are no points.
+template <class Space, class Identity, row_function<Space> Map,
+          std::invocable<Identity, detail::row_value_t<Map, Space>> Combine>
+[[nodiscard]] auto parallel_reduce_chunks(const Space& space, Identity identity, Map&& map,
+                                          Combine&& combine, grain given = {}) {
+  using value = detail::reduced_t<Identity, detail::row_value_t<Map, Space>, Combine>;
+  if (space.size() == 0) return static_cast<value>(std::move(identity));
+  return detail::reduce_rows<value>(space, detail::carried<Map>(map), detail::carried<Combine>(combine), given);
+}
+
+/// The same, with a value for each point.
+template <class Space, class Identity, point_function<Space> Map,
+          std::invocable<Identity, detail::point_value_t<Map, Space>> Combine>
+[[nodiscard]] auto parallel_reduce(const Space& space, Identity identity, Map&& map,
+                                   Combine&& combine, grain given = {}) {
+  using value = detail::reduced_t<Identity, detail::point_value_t<Map, Space>, Combine>;
+  if (space.size() == 0) return static_cast<value>(std::move(identity));
+  return detail::reduce_points<value>(space, detail::carried<Map>(map), detail::carried<Combine>(combine), given);
+}
+
+/// Adds the values that `map` gives for rows that cover an index_range or a box.
+template <class Space, row_function<Space> Map>
+[[nodiscard]] auto parallel_sum_chunks(const Space& space, Map&& map, grain given = {}) {
+  return parallel_reduce_chunks(space, detail::sum_t<detail::row_value_t<Map, Space>>{},
+                                std::forward<Map>(map), std::plus<>{}, given);
+}
+
+/// Adds the values that `map` gives for the points of an index_range or a box.
+template <class Space, point_function<Space> Map>
+[[nodiscard]] auto parallel_sum(const Space& space, Map&& map, grain given = {}) {
+  using value = detail::sum_t<detail::point_value_t<Map, Space>>;
+  if constexpr (std::is_floating_point_v<value>) {
+    return parallel_sum_chunks(
+        space,
+        [point = detail::carried<Map>(map)](auto... where) {
+          const auto [row, at] = detail::along_row(point, where...);
+          return detail::add_in_lanes<value>(row, at);
+        },
+        given);
+  } else {
+    return parallel_reduce(space, value{}, std::forward<Map>(map), std::plus<>{}, given);
+  }
+}
+
+/// Adds the points' values with no rounding. Merge the result with other ranks', or take its value().
+template <class Space, point_function<Space> Map>
+[[nodiscard]] exact_sum parallel_exact_sum(const Space& space, Map&& map) {
+  const std::uint64_t count = space.size();
+  if (count == 0) return {};
+  const auto leaf = [space, point = detail::carried<Map>(map)](std::uint64_t from, std::uint64_t to) {
+    exact_sum total;
+    space.for_rows(from, to, [&](auto... where) {
+      const auto [row, at] = detail::along_row(point, where...);
+      for (auto k = row.first; k < row.last; ++k) total += at(k);
+    });
+    return total;
+  };
+  return detail::reduce_leaves<exact_sum>(detail::leaves_for(count), leaf, std::plus<>{});
+}
+
+// The same over [first, last).
+
+template <loop_bound First, loop_bound Last, class Identity,
+          row_function<index_range<index_t<First, Last>>> Map, class Combine>
+[[nodiscard]] auto parallel_reduce_chunks(First first, Last last, Identity identity, Map&& map,
+                                          Combine&& combine, grain given = {}) {
+  return parallel_reduce_chunks(index_range{first, last}, std::move(identity),
+                                std::forward<Map>(map), std::forward<Combine>(combine), given);
+}
+
+template <loop_bound First, loop_bound Last, class Identity,
+          point_function<index_range<index_t<First, Last>>> Map, class Combine>
+[[nodiscard]] auto parallel_reduce(First first, Last last, Identity identity, Map&& map,
+                                   Combine&& combine, grain given = {}) {
+  return parallel_reduce(index_range{first, last}, std::move(identity), std::forward<Map>(map),
+                         std::forward<Combine>(combine), given);
+}
+
+template <loop_bound First, loop_bound Last, row_function<index_range<index_t<First, Last>>> Map>
+[[nodiscard]] auto parallel_sum_chunks(First first, Last last, Map&& map, grain given = {}) {
+  return parallel_sum_chunks(index_range{first, last}, std::forward<Map>(map), given);
+}
+
+template <loop_bound First, loop_bound Last, point_function<index_range<index_t<First, Last>>> Map>
+[[nodiscard]] auto parallel_sum(First first, Last last, Map&& map, grain given = {}) {
+  return parallel_sum(index_range{first, last}, std::forward<Map>(map), given);
+}
+
+template <loop_bound First, loop_bound Last, point_function<index_range<index_t<First, Last>>> Map>
+[[nodiscard]] exact_sum parallel_exact_sum(First first, Last last, Map&& map) {
+  return parallel_exact_sum(index_range{first, last}, std::forward<Map>(map));
+}
+
+}  // namespace numafork

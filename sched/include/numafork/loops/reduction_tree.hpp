@@ -1,0 +1,168 @@
+// A reduction's tree depends on its length alone. Leaves are runs of one size, and a node joins two
+// neighbours that are aligned to a power of two. Whoever has a chunk of leaves evaluates the whole
+// subtrees in it, and the caller joins those. Every leaf and every node is computed by one compiled
+// function, so that the optimiser cannot round two copies differently.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include <numafork/loops/chunks.hpp>
+
+#if __has_cpp_attribute(gnu::noipa)
+#define NUMAFORK_ONE_COPY gnu::noipa
+#else
+#define NUMAFORK_ONE_COPY gnu::noinline
+#endif
+
+namespace numafork::detail {
+
+/// Up to 64 items are a leaf each, in case they are heavy. Then leaves grow to 64 items, then their
+/// number to 1024, then both.
+[[nodiscard]] constexpr pieces leaves_for(std::uint64_t count, grain given = {}) noexcept {
+  if (given.size != 0) return {count, given.size};
+  const int bits = 64 - std::countl_zero(std::max<std::uint64_t>(count, 1) - 1);
+  const int leaf_bits = std::max({std::clamp(bits - 6, 0, 6), std::min(bits - 10, 12), bits - 13});
+  return {count, std::uint64_t{1} << leaf_bits};
+}
+
+/// Up to `Capacity` values, on the stack.
+template <class T, std::size_t Capacity>
+class value_run {
+ public:
+  value_run() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it.
+  ~value_run() { std::destroy_n(values_.data(), size_); }
+  value_run(const value_run&) = delete;
+  value_run& operator=(const value_run&) = delete;
+
+  void add(const auto& make) {
+    new (&values_[size_]) T(make());
+    ++size_;
+  }
+
+  /// Joins neighbours, level by level. The last value of an odd level moves up alone.
+  template <class Combine>
+  [[NUMAFORK_ONE_COPY]] T fold(const Combine& combine) {
+    for (std::size_t count = size_; count > 1; count = (count + 1) / 2) {
+      for (std::size_t i = 0; i < count / 2; ++i) {
+        replace(values_[i], combine(std::move(values_[2 * i]), std::move(values_[(2 * i) + 1])));
+      }
+      if (count % 2 == 1) replace(values_[count / 2], std::move(values_[count - 1]));
+    }
+    return std::move(values_[0]);
+  }
+
+ private:
+  static void replace(T& old, T fresh) { old = std::move(fresh); }
+
+  std::size_t size_ = 0;
+  union {
+    std::array<T, Capacity> values_;
+  };
+};
+
+template <class T, class Leaf, class Combine>
+class reduction_tree {
+ public:
+  /// The value of a subtree, stored at its first leaf.
+  struct slot {
+    slot() noexcept {
+      if constexpr (!std::is_trivially_destructible_v<T>) leaves = 0;
+    }
+    ~slot() requires std::is_trivially_destructible_v<T> = default;
+    ~slot() {
+      if (leaves != 0) value.~T();
+    }
+    slot(const slot&) = delete;
+    slot& operator=(const slot&) = delete;
+
+    std::uint64_t leaves;
+    union {
+      T value;
+    };
+  };
+
+  reduction_tree(pieces leaves, const Leaf& leaf, const Combine& combine, slot* slots)
+      : leaves_{leaves}, leaf_{leaf}, combine_{combine}, slots_{slots} {}
+
+  /// Evaluates and stores the largest subtrees in leaves [first, last).
+  void operator()(std::uint64_t first, std::uint64_t last) const {
+    const bool is_at_end = leaves_.last(last - 1) == leaves_.count;
+    while (first < last) {
+      const std::uint64_t aligned = first == 0 ? UINT64_MAX : first & -first;
+      const std::uint64_t size =
+          std::min(aligned, is_at_end ? last - first : std::bit_floor(last - first));
+      new (&slots_[first].value) T(evaluate(first, size));
+      slots_[first].leaves = size;
+      first += size;
+    }
+  }
+
+  /// Joins the stored subtrees under a node.
+  [[nodiscard]] T collect(std::uint64_t first, std::uint64_t size) const {
+    if (slots_[first].leaves == size) return std::move(slots_[first].value);
+    return join_halves(first, size, &reduction_tree::collect);
+  }
+
+ private:
+  static constexpr std::size_t run_length = sizeof(T) <= 32 ? 32 : 2;
+  using run = value_run<T, run_length>;
+
+  [[nodiscard]] T join_halves(std::uint64_t first, std::uint64_t size,
+                              T (reduction_tree::*half)(std::uint64_t, std::uint64_t) const) const {
+    const std::uint64_t left = std::bit_floor(size - 1);
+    run both;
+    both.add([&] { return (this->*half)(first, left); });
+    both.add([&] { return (this->*half)(first + left, size - left); });
+    return both.fold(combine_);
+  }
+
+  [[nodiscard]] T evaluate(std::uint64_t first, std::uint64_t size) const {
+    return size <= run_length ? evaluate_run(first, size)
+                              : join_halves(first, size, &reduction_tree::evaluate);
+  }
+
+  [[nodiscard, NUMAFORK_ONE_COPY]] T evaluate_run(std::uint64_t first, std::uint64_t size) const {
+    const reduction_tree local = *this;
+    run values;
+#if defined(__clang__)
+#pragma clang loop unroll(disable) vectorize(disable)
+#else
+#pragma GCC unroll 1
+#endif
+    for (std::uint64_t leaf = first; leaf < first + size; ++leaf) {
+      values.add([&] { return local.leaf_(local.leaves_.first(leaf), local.leaves_.last(leaf)); });
+    }
+    return values.fold(combine_);
+  }
+
+  pieces leaves_;
+  Leaf leaf_;
+  [[no_unique_address]] Combine combine_;
+  slot* slots_;
+};
+
+/// Reduces [0, leaves.count), which is not empty. leaf(first, last) gives a leaf's value.
+template <class T, class Leaf, class Combine>
+[[nodiscard]] T reduce_leaves(pieces leaves, const Leaf& leaf, const Combine& combine) {
+  using tree = reduction_tree<T, Leaf, Combine>;
+  using slot = typename tree::slot;
+  const std::uint64_t number = leaves.number();
+  std::array<slot, sizeof(slot) <= 32 ? 64 : 1> nearby;
+  std::unique_ptr<slot[]> far;  // NOLINT(modernize-avoid-c-arrays): vector would zero them.
+  if (number > nearby.size()) far.reset(new slot[number]);
+
+  const tree whole{leaves, leaf, combine, far ? far.get() : nearby.data()};
+  for_chunks(number, whole);
+  return whole.collect(0, number);
+}
+
+}  // namespace numafork::detail
+
+#undef NUMAFORK_ONE_COPY

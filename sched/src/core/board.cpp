@@ -1,0 +1,344 @@
+#include "board.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "deque.hpp"
+#include "frame.hpp"
+#include "seating.hpp"
+#include "wait.hpp"
+
+namespace numafork::detail {
+namespace {
+
+// The state word holds the loop's serial number, the first slice that is open, and one of these.
+enum volume : std::uint8_t { off, quiet, loud };
+
+constexpr std::uint64_t state_word(std::uint64_t serial, int first_open, volume how) noexcept {
+  return (serial << 16U) | (static_cast<std::uint64_t>(first_open) << 2U) | how;
+}
+constexpr volume volume_of(std::uint64_t state) noexcept { return static_cast<volume>(state % 4); }
+constexpr int first_open_of(std::uint64_t state) noexcept { return (state & 0xffffU) >> 2U; }
+
+// Mail holds the low half of the epoch, and the seats that its reader must reach.
+constexpr std::uint64_t mail_word(std::uint64_t epoch, worker_range seats) noexcept {
+  return (epoch << 32U) | static_cast<std::uint64_t>((seats.first << 16) | seats.last);
+}
+
+// Pairs with board::read: one who sees a field of a new loop also sees that the state has changed.
+constexpr auto posted = std::memory_order_release;
+
+chunk bounds(const board::posting& loop, int first_slice, int last_slice) noexcept {
+  const auto start = [&](int part) {
+    return slice_start(loop.count, static_cast<std::uint64_t>(loop.slices),
+                       static_cast<std::uint64_t>(part));
+  };
+  return {start(first_slice), start(last_slice)};
+}
+
+int slices_for(std::uint64_t count, std::size_t seats) noexcept {
+  return static_cast<int>(std::min<std::uint64_t>(count, seats));
+}
+
+/// What it costs to signal the seats and hear back, times the two or so that share the saving.
+nanoseconds worth_signalling(int slices) noexcept {
+  return nanoseconds{1200 + (300 * (31 - std::countl_zero(static_cast<unsigned>(slices))))};
+}
+
+}  // namespace
+
+// The caller.
+
+bool board::try_run(const loop_job& job, seat& self) {
+  if (is_taken_.exchange(true)) return false;
+  posting loop = post(job, self);
+  if (!takes_under(worth_signalling(loop.slices), loop.count, loop.rate)) {
+    state_.store(state_word(serial_, 0, loud), posted);
+    announce(loop, self);
+    // Rounding up keeps a loop near the limit from changing back and forth.
+    job.site->record(job.count, rate_of(run_loudly(loop, self) * 9 / 8, job.count));
+  } else if (const auto start = should_sample() ? now() : nanoseconds{}; !run_quietly(loop, self)) {
+    job.site->record(job.count, rate_of(patience + run_loudly(loop, self), job.count));
+  } else if (start != nanoseconds{}) {
+    job.site->record(job.count, rate_of(now() - start, job.count));
+  }
+
+  const bool failed = outcome_.status.load() != 0;
+  std::exception_ptr error;
+  if (failed) {
+    error = std::exchange(outcome_.error, nullptr);
+    outcome_.status.store(0);
+  }
+  is_taken_.store(false, std::memory_order_release);  // Pairs with the exchange above.
+  if (failed) std::rethrow_exception(std::move(error));
+  return true;
+}
+
+board::posting board::post(const loop_job& job, const seat& self) noexcept {
+  const context& caller = this_thread().current;
+  const int slices = slices_for(job.count, slices_.size());
+  const void* body = job.body;
+  state_.store(state_word(++serial_, 0, off), posted);
+  // A copy beside the state reaches a worker with it, and not one cache miss later.
+  if (job.copyable_size != 0) body = std::memcpy(body_copy_.data(), body, job.copyable_size);
+  const int first_seat = slices == pool_.size()
+                             ? 0
+                             : std::min(self.index / slices * slices, pool_.size() - slices);
+  const posting loop{job.run, body, caller.scope.address->came_from, job.count,
+                     job.site->rate(job.count), next_epoch_, caller.mode, first_seat, slices, 0};
+  run_.store(loop.run, posted);
+  body_.store(loop.body, posted);
+  came_from_.store(loop.came_from, posted);
+  count_.store(loop.count, posted);
+  rate_.store(loop.rate, posted);
+  epoch_.store(loop.epoch, posted);
+  mode_.store(loop.mode, posted);
+  first_seat_.store(loop.first_seat, posted);
+  return loop;
+}
+
+std::optional<board::posting> board::read() const noexcept {
+  const std::uint64_t state = state_.load();
+  const int first_open = first_open_of(state);
+  const std::uint64_t count = count_.load();
+  // A loop that started quietly and then turned loud was mispredicted.
+  const posting loop{run_.load(), body_.load(), came_from_.load(), count,
+                     first_open == 0 ? rate_.load() : 0, epoch_.load(), mode_.load(),
+                     first_seat_.load(), slices_for(count, slices_.size()), first_open};
+  if (volume_of(state) != loud || state_.load() != state) return std::nullopt;
+  return loop;
+}
+
+/// Takes slices in order, twice as many each time. Returns false if the watcher has stepped in.
+bool board::run_quietly(posting& loop, seat& self) noexcept {
+  std::uint64_t state = state_word(serial_, 1, quiet);
+  state_.store(state);
+  if (watch absent = watch::none;
+      watch_.load() == absent && watch_.compare_exchange_strong(absent, watch::wanted)) {
+    pool_.summon(self);
+  }
+  for (int first = 0, last = 1;;) {
+    const chunk part = bounds(loop, first, last);
+    run_chunk(loop, part.first, part.last);
+    if (last == loop.slices) return true;
+    first = std::exchange(last, std::min(2 * last, loop.slices));
+    const std::uint64_t next = state_word(serial_, last, last == loop.slices ? off : quiet);
+    if (!state_.compare_exchange_strong(state, next)) {
+      loop.first_open_slice = first;
+      loop.rate = 0;
+      for (int index = 0; index < first; ++index) finish_slice(loop, index);
+      return false;
+    }
+    state = next;
+  }
+}
+
+/// Returns an estimate of the time that the loop would take on one thread.
+nanoseconds board::run_loudly(const posting& loop, seat& self) noexcept {
+  self.counts.set_idle(false);
+  const nanoseconds start = now();
+  work_on(loop, self.index - loop.first_seat, self);
+  const nanoseconds busy = now() - start;
+
+  const auto ends_within = [&](nanoseconds limit) {
+    for (const nanoseconds deadline = now() + limit; !is_over(loop.epoch);) {
+      if (now() >= deadline) return false;
+      relax(pool_.is_crowded());
+    }
+    return true;
+  };
+  nanoseconds work = busy * loop.slices;
+  if (!ends_within(grace(busy))) {
+    steal(loop, self);
+    if (!ends_within(grace(busy))) {
+      self.tasks->open();
+      arrivals_.fetch_or(1);
+      await(*this, loop.epoch);
+      arrivals_.fetch_and(~std::uint64_t{1});
+    }
+    work = std::max(work, now() - start);
+  }
+
+  if (constexpr std::uint64_t period = 1U << 29U; ++next_epoch_ % period == 0) {
+    for (slice& each : slices_) each.skip_to(loop.epoch);
+  }
+  return work;
+}
+
+// Signalling.
+
+/// Halves a range of seats, between cache groups if that is about even.
+int board::middle(worker_range seats) const noexcept {
+  const int half = (seats.first + seats.last) / 2;
+  const int boundary = pool_[half].group->first_seat;
+  return 4 * (boundary - seats.first) >= seats.last - seats.first ? boundary : half;
+}
+
+void board::announce(const posting& loop, seat& self) noexcept {
+  fan_out(loop.epoch, {loop.first_seat, loop.first_seat + loop.slices}, self);
+  // The mail goes first since it is quicker; this is for the seats that it does not reach.
+  for (std::uint64_t last = announced_.load(); last < loop.epoch;) {
+    if (announced_.compare_exchange_weak(last, loop.epoch)) break;
+  }
+}
+
+void board::fan_out(std::uint64_t epoch, worker_range seats, seat& self) noexcept {
+  if (self.index < seats.first || self.index >= seats.last) return mail(epoch, seats, self);
+  while (seats.last - seats.first > 1) {
+    const int half = middle(seats);
+    if (self.index < half) {
+      mail(epoch, {half, std::exchange(seats.last, half)}, self);
+    } else {
+      mail(epoch, {std::exchange(seats.first, half), half}, self);
+    }
+  }
+}
+
+/// Asks the first of these seats that is not busy to reach the rest.
+void board::mail(std::uint64_t epoch, worker_range seats, seat& self) noexcept {
+  for (; seats.first < seats.last; ++seats.first) {
+    seat& reader = pool_[seats.first];
+    reader.mail.store(mail_word(epoch, seats));
+    if (seating::rouse(reader)) return;
+    pool_.recruit(self);  // Somebody else may be free to take that seat's slice.
+  }
+}
+
+bool board::has_news(const seat& self) const noexcept {
+  return self.has_mail() || announced_.load() > self.last_loop;
+}
+
+// Taking part.
+
+std::optional<board::posting> board::take_part(seat& self, bool was_searching) noexcept {
+  __builtin_prefetch(body_copy_.data());
+  const std::uint64_t letter = self.mail.load();
+  const bool has_mail = letter != std::exchange(self.last_mail, letter);
+  if (!has_mail) self.last_loop = std::max(self.last_loop, announced_.load());
+  const std::optional<posting> loop = read();
+  if (!loop) return std::nullopt;
+  self.last_loop = loop->epoch;
+
+  if (has_mail && (letter >> 32U) == (loop->epoch & 0xffffffffU)) {
+    fan_out(loop->epoch,
+            {static_cast<int>((letter >> 16U) & 0xffffU), static_cast<int>(letter & 0xffffU)}, self);
+  }
+  // A sleeper that the mail has missed is reached along this chain.
+  if (was_searching && (!has_mail || loop->slices == pool_.size()) && !is_over(loop->epoch)) {
+    pool_.recruit(self);
+  }
+  work_on(*loop, self.index - loop->first_seat, self);
+  return loop;
+}
+
+void board::steal(const posting& loop, seat& self) noexcept {
+  for (const auto [group, seats] : self.routes) {
+    if (is_over(loop.epoch)) return;
+    // Neighbours start at different victims.
+    const int own_position = std::countr_zero(self.bit);
+    for (seat_mask rest = std::rotr(seats, own_position); rest != 0; rest &= rest - 1) {
+      const int victim = group->first_seat + ((std::countr_zero(rest) + own_position) % 64);
+      if (work_on(loop, victim - loop.first_seat, self)) self.counts.count_probe();
+    }
+  }
+}
+
+/// Runs all that it can get of a slice. Returns false if the loop has no such open slice.
+bool board::work_on(const posting& loop, int index, seat& self) noexcept {
+  if (index < loop.first_open_slice || index >= loop.slices) return false;
+  const chunk whole = bounds(loop, index, index + 1);
+  slice& part = slice_of(loop.first_seat + index);
+  if (!part.has_work(loop.epoch, whole)) return true;
+
+  std::uint64_t ran = 0;
+  if (this_thread().current.place != nullptr) {
+    ran = take_chunks(loop, index, self);
+  } else {
+    // The frame ends before the iterations are counted, so that what they forked is public.
+    self.tasks->next_frame()->came_from = loop.came_from;
+    const frame running{self, loop.mode, frame::kind::helper};
+    slice_of(self.index).show(this_thread().current.scope);
+    self.counts.set_idle(false);
+    ran = take_chunks(loop, index, self);
+  }
+  if (ran != 0 && part.count_finished(ran, whole.size())) finish_slice(loop, index);
+  return true;
+}
+
+std::uint64_t board::take_chunks(const posting& loop, int index, seat& self) noexcept {
+  const int owner = loop.first_seat + index;
+  const chunk whole = bounds(loop, index, index + 1);
+  pace speed{loop.rate, true};
+  std::uint64_t ran = 0;
+  nanoseconds clock{};
+  for (bool was_last = false; !was_last;) {
+    const chunk next = slice_of(owner).claim(loop.epoch, whole, speed, owner == self.index, was_last);
+    if (next.size() == 0) break;
+    if (owner != self.index) self.counts.count_steals(owner, 1);
+    if (ran == 0 && !was_last) clock = now();
+    run_chunk(loop, next.first, next.last);
+    ran += next.size();
+    if (outcome_.status.load() != 0) {
+      speed = pace{1, true};  // The rest is only counted off.
+    } else if (!was_last) {
+      const nanoseconds before = std::exchange(clock, now());
+      speed.record(next.size(), clock - before);
+    }
+  }
+  return ran;
+}
+
+void board::run_chunk(const posting& loop, std::uint64_t first, std::uint64_t last) noexcept {
+  try {
+    if (outcome_.status.load() == 0) loop.run(loop.body, first, last);
+  } catch (...) {
+    outcome_.fail(std::current_exception());
+  }
+}
+
+/// Climbs the tree that fan_out descends. At each node, the second half to end goes on.
+void board::finish_slice(const posting& loop, int index) noexcept {
+  std::array<int, 48> nodes;  // Each halving leaves at most 3/4 of 8192 seats.
+  std::size_t depth = 0;
+  worker_range seats{loop.first_seat, loop.first_seat + loop.slices};
+  while (seats.last - seats.first > 1) {
+    const int half = nodes[depth++] = middle(seats);
+    (loop.first_seat + index < half ? seats.last : seats.first) = half;
+  }
+  while (--depth > 0) {
+    if (!slice_of(nodes[depth]).arrive()) return;
+  }
+  if (arrivals_.fetch_add(2) % 2 == 1) bell_for(this).ring();
+}
+
+void board::add_frames(walk& join) const noexcept {
+  for (const slice& each : slices_) {
+    if (const scope_ref use = each.frame(); use.address != nullptr && !has_ended(use)) join.add(use);
+  }
+}
+
+// Watching. The caller posts and then looks for a watcher; a watcher stops and then looks for a post.
+
+bool board::start_watching() noexcept {
+  watch wanted = watch::wanted;
+  return wants_watcher() && watch_.compare_exchange_strong(wanted, watch::kept);
+}
+
+void board::stop_watching() noexcept {
+  watch_.store(watch::none);
+  if (watch absent = watch::none; volume_of(state_.load()) == quiet) {
+    watch_.compare_exchange_strong(absent, watch::wanted);
+  }
+}
+
+bool board::keep_watch(std::uint64_t& seen, seat& self) noexcept {
+  std::uint64_t state = state_.load();
+  if (state != std::exchange(seen, state)) return true;
+  if (volume_of(state) != quiet) return false;
+  if (state_.compare_exchange_strong(state, state - quiet + loud)) {
+    if (const auto loop = read()) announce(*loop, self);
+  }
+  return true;
+}
+
+}  // namespace numafork::detail
