@@ -6,11 +6,17 @@ target_link_libraries(bench-harness PUBLIC benchmark::benchmark numafork-uts)
 
 # One program for each runtime: two in one process would take each other's cores while they spin.
 function(add_runtime name library)
-  if(TARGET ${library})
-    add_executable(bench-${name} runtimes/${name}.cpp)
-    target_link_libraries(bench-${name} PRIVATE bench-harness ${library})
-  else()
-    message(STATUS "Skipping bench-${name}: ${library} was not found")
+  if(NOT TARGET ${library})
+    message(STATUS "Skipping ${name}: ${library} was not found")
+    return()
+  endif()
+  add_executable(bench-${name} runtimes/${name}.cpp)
+  target_link_libraries(bench-${name} PRIVATE bench-harness ${library})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/loops/${name}.cpp)
+    add_executable(loops-${name} loops/${name}.cpp)
+    target_link_libraries(loops-${name} PRIVATE bench-harness ${library})
+    # Where a short loop falls in its cache line can change its speed by half.
+    target_compile_options(loops-${name} PRIVATE -falign-loops=64)
   endif()
 endfunction()
 

@@ -11,14 +11,30 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
-INTERFACES = ("join", "fork", "task_group")
+INTERFACES = ("join", "fork", "task_group", "numafork")
 BASELINES = ("serial", "copies")
-EXPECTED_RIVALS = ("oneTBB", "Taskflow", "GCC OpenMP", "LLVM OpenMP", "Java")
+RIVALS = ("oneTBB", "Taskflow", "GCC OpenMP", "LLVM OpenMP", "Java")
 SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 # Seconds in each round, by case, then by compiler and runtime.
 Samples = dict[str, dict[tuple[str, str], list[float]]]
+
+
+class Suite(NamedTuple):
+    prefix: str
+    with_clang: tuple[str, ...]
+    rivals: tuple[str, ...]
+    seconds: float  # The least that one timing lasts.
+    unit: str
+
+
+SUITES = {
+    "fork": Suite("bench", ("numafork", "openmp"), RIVALS, 0.2, "ms"),
+    "loops": Suite("loops", ("numafork", "openmp", "serial"),
+                   ("oneTBB", "GCC OpenMP", "LLVM OpenMP"), 0.04, "us"),
+}
 
 
 def output_of(*command: str | Path) -> str:
@@ -32,14 +48,14 @@ def use_one_thread_per_core(build: Path) -> int:
     return len(workers)
 
 
-def run_program(program: Path, cases: str) -> list[tuple[str, str, float]]:
+def run_program(program: Path, cases: str, seconds: float) -> list[tuple[str, str, float]]:
     """Returns (case, runtime, seconds) for each of the program's benchmarks."""
     environment = dict(os.environ)
     if "openmp" in program.name:
         environment |= {"OMP_PROC_BIND": "close", "OMP_PLACES": "cores", "OMP_STACKSIZE": "64M"}
     with tempfile.NamedTemporaryFile("r") as out:
-        command = [str(program), f"--benchmark_filter={cases}", "--benchmark_min_time=0.2",
-                   f"--benchmark_out={out.name}"]
+        command = [str(program), f"--benchmark_filter={cases}",
+                   f"--benchmark_min_time={seconds}", f"--benchmark_out={out.name}"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if done.returncode != 0:
             sys.exit(f"{program} failed:\n{done.stderr}")
@@ -53,20 +69,20 @@ def run_program(program: Path, cases: str) -> list[tuple[str, str, float]]:
     return results
 
 
-def measure(options: argparse.Namespace) -> Samples:
+def measure(options: argparse.Namespace, suite: Suite) -> Samples:
     cores = use_one_thread_per_core(options.gcc)
     # Threads take their default stack from this. Taskflow overflows 8 MiB on UTS T3.
     resource.setrlimit(resource.RLIMIT_STACK, (1 << 30, resource.RLIM_INFINITY))
-    programs = [("GCC", program) for program in sorted(options.gcc.glob("bench-*"))]
-    programs += [("Clang", options.clang / f"bench-{name}") for name in ("numafork", "openmp")]
+    programs = [("GCC", program) for program in sorted(options.gcc.glob(f"{suite.prefix}-*"))]
+    programs += [("Clang", options.clang / f"{suite.prefix}-{name}") for name in suite.with_clang]
     samples: Samples = defaultdict(lambda: defaultdict(list))
     for number in range(options.rounds):
         print(f"Round {number + 1} of {options.rounds}, on {cores} cores", file=sys.stderr)
         for compiler, program in programs:
             if program.exists():
-                for case, runtime, seconds in run_program(program, options.cases):
+                for case, runtime, seconds in run_program(program, options.cases, suite.seconds):
                     samples[case][compiler, runtime].append(seconds)
-        if re.search(options.cases, "fib(34)"):
+        if "Java" in suite.rivals and re.search(options.cases, "fib(34)"):
             java = output_of("java", "-cp", options.java, "Fib", str(cores))
             samples["fib(34)"]["GCC", "Java"].append(float(java))
     return samples
@@ -85,24 +101,26 @@ def three_digits(number: float) -> str:
     return f"{number:.0f}" if number >= 100 else f"{number:#.3g}".rstrip(".")
 
 
-def table(samples: Samples) -> str:
+def table(samples: Samples, suite: Suite) -> str:
     medians = {case: best_medians(runs) for case, runs in samples.items()}
     rivals = {key for times in medians.values() for key in times if key[1] not in INTERFACES}
-    order = BASELINES + EXPECTED_RIVALS
-    columns = sorted(rivals, key=lambda key: ((*order, key[1]).index(key[1]), key[1]))
-    rows = [["Case", "With", "GCC ms", "Clang ms", *(name for _, name in columns)],
-            ["---", "---", *["--:"] * (2 + len(columns))]]
+    order = BASELINES + RIVALS
+    columns = sorted(sorted(rivals, reverse=True), key=lambda key: (*order, key[1]).index(key[1]))
+    titles = [f"{name}, Clang" if compiler == "Clang" and ("GCC", name) in rivals else name
+              for compiler, name in columns]
+    rows = [["Case", f"GCC {suite.unit}", f"Clang {suite.unit}", *titles],
+            ["---", *["--:"] * (2 + len(columns))]]
     for case, times in medians.items():
-        for interface in INTERFACES:
+        for interface in (name for name in INTERFACES if ("GCC", name) in times):
             ours = {compiler: times[compiler, interface] for compiler in ("GCC", "Clang")}
-            rows.append([case if interface == INTERFACES[0] else "", f"`{interface}`",
-                         *(three_digits(seconds * 1e3) for seconds in ours.values()),
+            rows.append([case if interface == "numafork" else f"{case}: `{interface}`",
+                         *(three_digits(time / SECONDS_PER[suite.unit]) for time in ours.values()),
                          *(three_digits(times[key] / ours[key[0]]) if key in times else ""
                            for key in columns)])
     lines = ["| " + " | ".join(row) + " |" for row in rows]
     lines.append("\nA ratio is their time over ours, from the same compiler: above 1, we win.")
-    skipped = [name for name in EXPECTED_RIVALS if all(name != key[1] for key in rivals)]
-    return "\n".join(lines + [f"Skipped: {name}" for name in skipped])
+    skipped = [name for name in suite.rivals if all(name != key[1] for key in rivals)]
+    return "\n".join(lines + [f"Skipped: {name}" for name in skipped]) + "\n"
 
 
 def main() -> None:
@@ -110,6 +128,7 @@ def main() -> None:
     for folder in ("--gcc", "--clang", "--java"):
         parser.add_argument(folder, type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, default=5, help="rounds to take the median of")
+    parser.add_argument("--suite", choices=SUITES, help="run only this suite")
     parser.add_argument("--cases", default=".", help="a regular expression that picks cases")
     parser.add_argument("--costs", nargs="*", metavar="MACHINE",
                         help="measure the scheduler's own costs instead; MACHINE is an hwloc XML "
@@ -117,7 +136,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.costs is not None:
         sys.exit(subprocess.run([options.gcc / "scheduler-costs", *options.costs]).returncode)
-    print(table(measure(options)))
+    for name in [options.suite] if options.suite else SUITES:
+        if samples := measure(options, SUITES[name]):
+            print(table(samples, SUITES[name]))
 
 
 if __name__ == "__main__":

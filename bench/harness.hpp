@@ -6,7 +6,9 @@
 #include <array>
 #include <string>
 
+#include "adders.hpp"
 #include "cases.hpp"
+#include "run_all.hpp"
 
 namespace bench {
 
@@ -25,27 +27,11 @@ void add_runtime(const std::string& runtime) {
   });
 }
 
-inline int run_all(int argc, char** argv) {
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  benchmark::RunSpecifiedBenchmarks();
-  return 0;
-}
-
 /// each and sum, for a runtime whose primitive forks two.
 template <class Runtime>
-struct by_halves {
-  template <class F>
-  static auto sum(int last, const F& f, int first = 0) -> decltype(f(0)) {
-    if (last - first == 1) return f(first);
-    const int middle = first + ((last - first) / 2);
-    const auto [left, right] = Runtime::both([=, &f] { return sum(middle, f, first); },
-                                             [=, &f] { return sum(last, f, middle); });
-    return left + right;
-  }
-
+struct by_halves : halving_adder<Runtime> {
   static void each(int n, const auto& f) {
-    sum(n, [&](int i) { return f(i), 0; });
+    by_halves::sum(n, [&](int i) { return f(i), 0; });
   }
 };
 

@@ -19,7 +19,7 @@
 
 #include <numafork/numafork.hpp>
 
-#include "adders.hpp"
+#include "join_adder.hpp"
 #include "sleeping_tree.hpp"
 #include "uts.hpp"
 
@@ -192,6 +192,52 @@ void burst_cost() {
   }
 }
 
+void loop_affinity() {
+  std::printf(
+      "\n| Steps of y += a x, n | indices on the same worker as in the step before |\n|--:|--:|\n");
+  for (const std::size_t n : {1U << 13U, 1U << 16U, 1U << 20U, 1U << 24U}) {
+    nf::array<double> x(n, 1.0);
+    nf::array<double> y(n);
+    constexpr std::size_t stride = 64;  // Marking every index would be most of the work.
+    nf::array<int> worker(n / stride);
+    nf::per_worker<std::size_t> stayed;
+    const std::size_t steps = (std::size_t{1} << 30U) / n;
+    for (std::size_t step = 0; step < steps; ++step) {
+      nf::parallel_for(std::size_t{0}, n, [&](std::size_t i) {
+        y[i] += 2 * x[i];
+        if (i % stride != 0) return;
+        const int here = nf::this_worker::index();
+        if (std::exchange(worker[i / stride], here) == here) ++stayed.local();
+      });
+    }
+    const auto all = stayed.all();
+    std::printf("| %zu | %.1f%% |\n", n,
+                100 * std::accumulate(all.begin(), all.end(), 0.0) /
+                    static_cast<double>(steps * worker.size()));
+  }
+}
+
+void exact_sum_cost() {
+  std::printf("\n| 1e5 terms, exponents spread over | exact_sum / plain loop |\n|--:|--:|\n");
+  for (const unsigned spread : {1U, 30U, 600U}) {
+    std::mt19937 random{1};
+    std::vector<double> terms(100'000);
+    for (double& term : terms) {
+      term = std::ldexp(std::uniform_real_distribution{-1.0, 1.0}(random),
+                        static_cast<int>(random() % spread));
+    }
+    volatile double result = 0;
+    const auto plain = [&] { result = std::accumulate(terms.begin(), terms.end(), 0.0); };
+    const auto exact = [&] {
+      nf::exact_sum sum;
+      for (const double term : terms) sum += term;
+      result = sum.value();
+    };
+    std::printf("| %u | %.1f |\n", spread,
+                median_of(1001, [&] { return seconds_for(exact) / seconds_for(plain); }));
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -201,6 +247,8 @@ int main(int argc, char** argv) try {
   membarrier_cost();
   balance(machine);
   burst_cost();
+  loop_affinity();
+  exact_sum_cost();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

@@ -1,7 +1,5 @@
-// Two ways to add f(0) to f(n - 1), for n of at least 1.
+// Ways to add f(0) to f(n - 1), for n of at least 1.
 #pragma once
-
-#include <numafork/fork/join.hpp>
 
 struct serial_adder {
   static auto sum(int n, const auto& f) {
@@ -11,13 +9,15 @@ struct serial_adder {
   }
 };
 
-struct join_adder {
+/// `Forker::both(f, g)` calls two functions in parallel, and returns both results.
+template <class Forker>
+struct halving_adder {
   template <class F>
   static auto sum(int last, const F& f, int first = 0) -> decltype(f(0)) {
     if (last - first == 1) return f(first);
     const int middle = first + ((last - first) / 2);
-    const auto [left, right] = numafork::join([=, &f] { return sum(middle, f, first); },
-                                              [=, &f] { return sum(last, f, middle); });
+    const auto [left, right] = Forker::both([=, &f] { return sum(middle, f, first); },
+                                            [=, &f] { return sum(last, f, middle); });
     return left + right;
   }
 };

@@ -7,7 +7,7 @@
 
 #include <numafork/numafork.hpp>
 
-#include "adders.hpp"
+#include "join_adder.hpp"
 #include "uts.hpp"
 
 namespace nf = numafork;

@@ -36,6 +36,18 @@ add_suite(sched-tests
   sched/stress_test.cpp
   sched/task_group_test.cpp)
 
+find_library(NUMAFORK_MPFR_LIBRARY mpfr REQUIRED)
+add_suite(loop-tests
+  sched/algorithms_test.cpp
+  sched/board_test.cpp
+  sched/exact_sum_test.cpp
+  sched/loops_test.cpp
+  sched/memory_test.cpp
+  sched/reduce_test.cpp
+  sched/sort_test.cpp)
+target_include_directories(loop-tests PRIVATE ${PROJECT_SOURCE_DIR}/sched/src)
+target_link_libraries(loop-tests PRIVATE ${NUMAFORK_MPFR_LIBRARY})
+
 add_executable(refuse process/refuse.cpp)
 add_check(SchedTestsPassWithoutMembarrier refuse membarrier $<TARGET_FILE:sched-tests>)
 
@@ -46,6 +58,15 @@ endif()
 
 add_suite(deep-tree-test sched/deep_tree_test.cpp)
 add_check(DemoFindsThePublishedCounts uts-demo)
+
+# Fused and reordered arithmetic must not make the bits depend on the schedule.
+add_executable(fast-math-test sched/reduce_test.cpp)
+target_link_libraries(fast-math-test PRIVATE test-support GTest::gtest_main)
+target_compile_options(fast-math-test PRIVATE -O3 -march=native -ffast-math)
+add_check(ReductionsAreReproducibleWithFastMath fast-math-test --gtest_filter=SameBits.*)
+
+add_check(LoopsVectoriseAsSerialOnesDo ${CMAKE_CURRENT_SOURCE_DIR}/process/check_vectorised
+  ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
 
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED)
@@ -71,7 +92,7 @@ target_include_directories(model-check PRIVATE
 # Relacy switches stacks with longjmp, which a fortified glibc forbids.
 target_compile_options(model-check PRIVATE -U_FORTIFY_SOURCE)
 add_check(Model.LosesNoTaskAndNoWakeUp model-check)
-foreach(ordering membarrier push unlock retire last-look wake line)
+foreach(ordering membarrier push unlock retire last-look wake line watcher loop-end)
   add_check(Model.FailsWhenWeakened/${ordering} model-check ${ordering})
 endforeach()
 

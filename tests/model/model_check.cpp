@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include <numafork/core/this_worker.hpp>
 #include <numafork/fork/fork.hpp>
 #include <numafork/fork/join.hpp>
 #include <numafork/fork/task_group.hpp>
@@ -229,6 +230,53 @@ struct pool_ends_with_work_queued : scenario<pool_ends_with_work_queued, 1, 2> {
   }
 };
 
+/// Runs loops on the board, from one call site that looks `rate` picoseconds an iteration.
+template <class Scenario, int Workers>
+struct loop_scenario : scenario<Scenario, 1, Workers> {
+  template <class Body>
+  void loop(std::uint64_t count, std::uint64_t rate, Body body) {
+    nf::detail::call_site site;
+    site.record(count, rate);
+    const auto run = [](const void* erased, std::uint64_t first, std::uint64_t last) {
+      for (; first < last; ++first) (*static_cast<const Body*>(erased))(first);
+    };
+    this->a->invoke([&] {
+      seating& seats = this->a->seats;
+      RL_ASSERT(
+          seats.loops().try_run({run, &body, 0, count, &site}, seats[nf::this_worker::index()]));
+    });
+  }
+  static constexpr std::uint64_t cheap = 1;
+  static constexpr std::uint64_t dear = 100'000'000;
+};
+
+/// Workers may be late for one loop, and look at the board during the next.
+struct loops_in_a_row : loop_scenario<loops_in_a_row, 3> {
+  void call(unsigned /*caller*/) {
+    for (int round = 0; round < 3; ++round) {
+      const std::size_t count = 2 + rl::rand(4);
+      std::vector<std::function<void()>> tasks;
+      for (std::size_t i = 0; i < count; ++i) tasks.emplace_back(cells.at(i).task());
+      loop(count, rl::rand(2) == 0 ? cheap : dear, [&](std::uint64_t i) {
+        model::maybe_stall();
+        i == 1 ? nf::join([] {}, tasks[i]) : tasks[i]();
+      });
+      expect_one_run(count);
+    }
+  }
+};
+
+/// A loop that looks too cheap to signal blocks in its first iteration, as its watcher leaves.
+struct quiet_loop_blocks : loop_scenario<quiet_loop_blocks, 2> {
+  void call(unsigned /*caller*/) {
+    for (event& each : rounds) {
+      loop(2, cheap, [&](std::uint64_t i) { i == 0 ? each.wait() : each.set(); });
+      for (unsigned pauses = rl::rand(6); pauses > 0; --pauses) model::maybe_stall();
+    }
+  }
+  std::array<event, 3> rounds;
+};
+
 int failures = 0;
 
 template <class Scenario>
@@ -283,6 +331,8 @@ int main(int argc, char** argv) {
   if (weaken == "last-look") return fails<fork_races_sleep>("seating::any_listed");
   if (weaken == "wake") return fails<fork_races_sleep>("seating::wake");
   if (weaken == "line") return fails<callers_share_one_seat>("seating::serve_line");
+  if (weaken == "watcher") return fails<quiet_loop_blocks>("board::stop_watching");
+  if (weaken == "loop-end") return fails<loops_in_a_row>("board::finish_slice");
   if (!weaken.empty()) return 2;
 
   holds<owner_races_thief>("a task that owner and thief race for runs once");
@@ -295,5 +345,7 @@ int main(int argc, char** argv) {
   holds<callers_share_one_seat>("callers take turns on a seat");
   holds<pools_call_each_other>("pools that call each other do not deadlock");
   holds<pool_ends_with_work_queued>("a pool ends only after its last task");
+  holds<loops_in_a_row>("each iteration of each loop runs once");
+  holds<quiet_loop_blocks>("the rest of a quiet loop reaches a sleeper");
   return failures == 0 ? 0 : 1;
 }

@@ -5,9 +5,11 @@
 #include <numafork/core/primitives.hpp>
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "core/board.cpp"
 #include "core/deque.cpp"
 #include "core/fork_path.cpp"
 #include "core/frame.cpp"
+#include "core/linger.cpp"
 #include "core/process.cpp"
 #include "core/search.cpp"
 #include "core/seat.cpp"

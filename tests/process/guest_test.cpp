@@ -5,10 +5,14 @@ namespace {
 
 using nlohmann::json;
 
-std::vector<json> placements_in_guest(const char* script) {
+test::command_result run_in_guest(const char* script) {
   const test::variable body{"SCRIPT", script};
-  return test::placements(
-      test::run(R"sh(boot_guest "$NUMAFORK_TEST_KERNEL" "$SCRIPT" "$(command -v probe)")sh"));
+  return test::run(R"sh(boot_guest "$NUMAFORK_TEST_KERNEL" "$SCRIPT" "$(command -v probe)" \
+                                   "$(command -v refuse)")sh");
+}
+
+std::vector<json> placements_in_guest(const char* script) {
+  return test::placements(run_in_guest(script));
 }
 
 struct Guest : testing::Test {
@@ -36,6 +40,21 @@ TEST_F(Guest, WorkersSitOnBothSocketsAndObeyAParentsV2QuotaAndCpuset) {
   EXPECT_EQ(runs[0]["nodes"], runs[0]["packages"]);
   EXPECT_EQ(runs[1]["real"], json({"0-1", "2-3", "4-5", "6-7"}));
   EXPECT_EQ(runs[2]["real"], json({"3", "4", "5"}));
+}
+
+TEST_F(Guest, PagesLieOnTheNodesOfTheirWorkersAlsoWhenMbindIsRefused) {
+  const auto result = run_in_guest(R"(
+      echo always > /sys/kernel/mm/transparent_hugepage/enabled
+      echo 0 > /proc/sys/kernel/numa_balancing
+      probe pages
+      refuse mbind probe pages)");
+  const auto runs = result.objects();
+  ASSERT_EQ(runs.size(), 2) << result.out;
+  EXPECT_TRUE(runs[0].contains("place"));
+  EXPECT_FALSE(runs[1].contains("place"));
+  for (const json& shares : runs) {
+    for (const auto& [memory, share] : shares.items()) EXPECT_GT(share, 0.98) << memory << shares;
+  }
 }
 
 TEST_F(Guest, AParentsV1QuotaSetsTheWorkerCount) {

@@ -32,6 +32,60 @@ void print_masks() {
   std::cout << all.dump() + '\n' << std::flush;
 }
 
+/// The share of `memory`'s pages that lie where `expected(index)` says.
+double share_placed(std::span<const double> memory, const auto& expected) {
+  const std::size_t stride = nf::page_size() / sizeof(double);
+  double right = 0;
+  double pages = 0;
+  for (std::size_t i = 0; i < memory.size(); i += stride, ++pages) {
+    right += nf::page_nodes(std::as_bytes(memory.subspan(i, 1))).at(0) == expected(i) ? 1 : 0;
+  }
+  return right / pages;
+}
+
+/// Prints, for each kind of memory, the share of its pages that are on the right node.
+void print_pages() {
+  const auto& workers = nf::common_pool().plan().workers;
+  const auto like_loops = [&](std::span<const double> memory) {
+    return share_placed(memory, [&](std::size_t i) {
+      return workers[i * workers.size() / memory.size()].numa_node;
+    });
+  };
+  constexpr std::size_t n = 1'000'000;
+  nlohmann::json shares;
+  shares["array"] = like_loops(nf::array<double>(n));
+  shares["huge"] = like_loops(nf::array<double>(std::size_t{5} << 20U));
+  shares["in a task"] =
+      std::get<1>(test::join_stolen([&] { return like_loops(nf::array<double>(n)); }));
+
+  std::vector<double, nf::allocator<double>> vector;
+  vector.resize(n);
+  shares["vector"] = like_loops(vector);
+  nf::scratch<double> scratch(n);
+  std::ranges::fill(scratch, 1);
+  shares["scratch"] = like_loops(scratch);
+
+  // The loop covers the last 100 of 1000 rows, so the second socket starts at row 950.
+  const nf::array<double> grid(nf::box{{900, 1000}, {1, 999}}, nf::box{{0, 1000}, {0, 1000}});
+  shares["shape"] = share_placed(grid, [](std::size_t i) { return i < 950'000 ? 0 : 1; });
+  shares["node"] =
+      share_placed(nf::array<double>(n, nf::placement::on_node(1)), [](auto) { return 1; });
+  const auto turns = nf::array<double>(n, nf::placement::interleaved()).page_nodes();
+  shares["interleaved"] = std::ranges::adjacent_find(turns) == turns.end() ? 1 : 0;
+
+  const nf::replicated table{std::vector<double>(n, 1)};
+  std::atomic<int> far_copies{0};
+  nf::on_each_worker([&] {
+    const int node = workers[static_cast<std::size_t>(nf::this_worker::index())].numa_node;
+    far_copies += share_placed(*table, [&](auto) { return node; }) < 0.99 ? 1 : 0;
+  });
+  shares["replicated"] = far_copies == 0 ? 1 : 0;
+
+  std::vector<double> own(n, 1);
+  if (nf::place(own)) shares["place"] = like_loops(own);
+  std::cout << shares.dump() + '\n';
+}
+
 void allow_only_more(rlim_t mebibytes) {
   rlim_t pages = 0;
   std::ifstream{"/proc/self/statm"} >> pages;
@@ -70,6 +124,7 @@ void fork_until_memory_ends() {
 int main(int argc, char** argv) try {
   const std::string mode = argc > 1 ? argv[1] : "";
   if (mode == "masks") print_masks();
+  if (mode == "pages") print_pages();
   if (mode == "threads") start_too_many_threads();
   if (mode == "memory") fork_until_memory_ends();
   if (mode == "fib") std::cout << test::fib(20) << '\n';

@@ -1,4 +1,4 @@
-// Usage: refuse membarrier|sched_setaffinity COMMAND...
+// Usage: refuse membarrier|sched_setaffinity|mbind COMMAND...
 // Runs a command with one system call failing, as a container's seccomp profile would have it.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -10,12 +10,16 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
+#include <map>
 #include <string_view>
 
 int main(int argc, char** argv) {
-  if (argc < 3) return 2;
-  const unsigned call =
-      std::string_view{argv[1]} == "membarrier" ? SYS_membarrier : SYS_sched_setaffinity;
+  const std::map<std::string_view, unsigned> calls{{"membarrier", SYS_membarrier},
+                                                   {"sched_setaffinity", SYS_sched_setaffinity},
+                                                   {"mbind", SYS_mbind}};
+  const auto found = argc >= 3 ? calls.find(argv[1]) : calls.end();
+  if (found == calls.end()) return 2;
+  const unsigned call = found->second;
   std::array<sock_filter, 4> filter{{
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),

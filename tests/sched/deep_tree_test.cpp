@@ -1,4 +1,4 @@
-#include "adders.hpp"
+#include "join_adder.hpp"
 #include "support.hpp"
 #include "uts.hpp"
 

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <memory>
 
-#include "adders.hpp"
+#include "join_adder.hpp"
 #include "support.hpp"
 
 namespace {

@@ -202,7 +202,7 @@ TEST(Sleep, IdleWorkersSleepAndStayAsleep) {
   test::wait_until([] {
     const auto switches = test::thread_fields("dozy", "voluntary_ctxt_switches");
     std::this_thread::sleep_for(50ms);
-    return std::ranges::count(test::thread_fields("dozy", "State"), "S (sleeping)") == 4 &&
+    return test::sleeping_threads("dozy") == 4 &&
            switches == test::thread_fields("dozy", "voluntary_ctxt_switches");
   });
   const auto idle_before = pool.stats().total().idle;

@@ -65,6 +65,13 @@ class program {
         nf::join([&] { group.fork(adding(a)); }, [&] { group.fork(adding(b)); });
         nf::join(adding(c), [&] { group.join(); });
         break;
+      case 7:
+      case 8:
+        nf::parallel_for(0, 3, [&](int i) { sum += i == 0 ? a() : (i == 1 ? b() : c()); });
+        break;
+      case 9:
+        return nf::parallel_sum(0, 300,
+                                [&](int i) { return i == 7 ? a() : (i == 299 ? b() + c() : 0); });
       default:
         nf::join(adding(a), adding(b), adding(c));
     }

@@ -5,13 +5,7 @@
 
 namespace {
 
-/// Runs each test outside any pool (0), and inside pools of several sizes.
-struct TaskGroup : testing::TestWithParam<int> {
-  static void run(const auto& body) {
-    if (GetParam() == 0) return body();
-    nf::pool{{.workers = GetParam()}}.invoke(body);
-  }
-
+struct TaskGroup : test::in_pools {
   void fork_many(nf::task_group& group, int count) {
     for (int i = 0; i < count; ++i) group.fork([this] { ++runs; });
   }
@@ -19,8 +13,7 @@ struct TaskGroup : testing::TestWithParam<int> {
   std::atomic<int> runs{0};
 };
 
-INSTANTIATE_TEST_SUITE_P(Workers, TaskGroup, testing::Values(0, 1, 4),
-                         testing::PrintToStringParamName());
+TEST_IN_POOLS(TaskGroup);
 
 TEST_P(TaskGroup, RunsEachOfManyTasksOnce) {
   std::vector<int> counts(200'000);

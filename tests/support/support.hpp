@@ -60,6 +60,18 @@ inline long fib(int n) {
   return a + b;
 }
 
+/// Runs each test outside any pool (0), and inside pools of several sizes.
+struct in_pools : testing::TestWithParam<int> {
+  static void run(const auto& body) {
+    if (GetParam() == 0) return body();
+    nf::pool{{.workers = GetParam()}}.invoke(body);
+  }
+};
+
+#define TEST_IN_POOLS(suite)                                         \
+  INSTANTIATE_TEST_SUITE_P(Workers, suite, testing::Values(0, 1, 4), \
+                           testing::PrintToStringParamName())
+
 /// Sets or unsets an environment variable for a scope.
 class variable {
  public:
@@ -119,6 +131,10 @@ inline std::vector<std::string> thread_fields(const std::string& name, const std
     if (status) values.push_back(line.substr(field.size() + 2));
   }
   return values;
+}
+
+inline long sleeping_threads(const std::string& name) {
+  return std::ranges::count(thread_fields(name, "State"), "S (sleeping)");
 }
 
 }  // namespace test

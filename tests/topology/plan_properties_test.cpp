@@ -65,6 +65,7 @@ TEST(Machine, OrdinaryMemoryIsPreferredToHighBandwidthMemory) {
   const test::reference_machine truth{"pack:1 [numa] [numa] core:2 pu:1"};
   truth.first(HWLOC_OBJ_NUMANODE)->subtype = strdup("HBM");
   EXPECT_EQ(truth.load().cpus[0].numa_node, 1);
+  EXPECT_EQ(truth.load().cpus[0].fast_node, 0);
 }
 
 }  // namespace

@@ -51,7 +51,8 @@ hwloc_obj_t fast_node(hwloc_topology_t topology, hwloc_obj_t cpu, hwloc_obj_t ho
     if (node == home || hwloc_bitmap_isset(node->cpuset, cpu->os_index) == 0) continue;
     const std::string_view kind = node->subtype != nullptr ? node->subtype : "";
     if (kind == "HBM" || kind == "MCDRAM") return node;
-    if (kind != "GPUMemory" && bandwidth(home) != 0 && bandwidth(node) > bandwidth(home)) return node;
+    if (kind != "GPUMemory" && bandwidth(home) != 0 && bandwidth(node) > bandwidth(home))
+      return node;
   }
   return home;
 }

@@ -18,7 +18,8 @@ std::vector<int> page_nodes(std::span<const std::byte> memory) {
   if (memory.empty()) return {};
   const auto start = reinterpret_cast<std::uintptr_t>(memory.data());
   std::vector<std::uintptr_t> pages;
-  for (auto page = start - (start % page_size()); page < start + memory.size(); page += page_size()) {
+  for (auto page = start - (start % page_size()); page < start + memory.size();
+       page += page_size()) {
     pages.push_back(page);
   }
   std::vector<int> nodes(pages.size(), -1);

@@ -18,6 +18,7 @@ constexpr std::uint64_t state_word(std::uint64_t serial, int first_open, volume 
   return (serial << 16U) | (static_cast<std::uint64_t>(first_open) << 2U) | how;
 }
 constexpr volume volume_of(std::uint64_t state) noexcept { return static_cast<volume>(state % 4); }
+constexpr std::uint64_t serial_of(std::uint64_t state) noexcept { return state >> 16U; }
 constexpr int first_open_of(std::uint64_t state) noexcept { return (state & 0xffffU) >> 2U; }
 
 // Mail holds the low half of the epoch, and the seats that its reader must reach.
@@ -50,9 +51,18 @@ nanoseconds worth_signalling(int slices) noexcept {
 // The caller.
 
 bool board::try_run(const loop_job& job, seat& self) {
-  if (is_taken_.exchange(true)) return false;
-  posting loop = post(job, self);
-  if (!takes_under(worth_signalling(loop.slices), loop.count, loop.rate)) {
+  const std::uint64_t rate = job.site->rate(job.count);
+  const bool is_cheap =
+      takes_under(worth_signalling(slices_for(job.count, slices_.size())), job.count, rate);
+  std::uint64_t vacant = tenant_.load();
+  const std::uint64_t serial = serial_of(vacant) + 1;
+  if (volume_of(vacant) != off ||
+      !tenant_.compare_exchange_strong(vacant, state_word(serial, 0, is_cheap ? quiet : loud))) {
+    return false;
+  }
+  serial_ = serial;
+  posting loop = post(job, rate, self);
+  if (!is_cheap) {
     state_.store(state_word(serial_, 0, loud), posted);
     announce(loop, self);
     // Rounding up keeps a loop near the limit from changing back and forth.
@@ -61,6 +71,8 @@ bool board::try_run(const loop_job& job, seat& self) {
     job.site->record(job.count, rate_of(patience + run_loudly(loop, self), job.count));
   } else if (start != nanoseconds{}) {
     job.site->record(job.count, rate_of(now() - start, job.count));
+  } else if (overran_.load() == serial) {
+    job.site->record(job.count, rate_of(patience, job.count));
   }
 
   const bool failed = outcome_.status.load() != 0;
@@ -69,23 +81,30 @@ bool board::try_run(const loop_job& job, seat& self) {
     error = std::exchange(outcome_.error, nullptr);
     outcome_.status.store(0);
   }
-  is_taken_.store(false, std::memory_order_release);  // Pairs with the exchange above.
+  tenant_.store(state_word(serial, 0, off), std::memory_order_release);  // Pairs with the above.
   if (failed) std::rethrow_exception(std::move(error));
   return true;
 }
 
-board::posting board::post(const loop_job& job, const seat& self) noexcept {
+board::posting board::post(const loop_job& job, std::uint64_t rate, const seat& self) noexcept {
   const context& caller = this_thread().current;
   const int slices = slices_for(job.count, slices_.size());
   const void* body = job.body;
-  state_.store(state_word(++serial_, 0, off), posted);
+  state_.store(state_word(serial_, 0, off), posted);
   // A copy beside the state reaches a worker with it, and not one cache miss later.
   if (job.copyable_size != 0) body = std::memcpy(body_copy_.data(), body, job.copyable_size);
-  const int first_seat = slices == pool_.size()
-                             ? 0
-                             : std::min(self.index / slices * slices, pool_.size() - slices);
-  const posting loop{job.run, body, caller.scope.address->came_from, job.count,
-                     job.site->rate(job.count), next_epoch_, caller.mode, first_seat, slices, 0};
+  const int first_seat =
+      slices == pool_.size() ? 0 : std::min(self.index / slices * slices, pool_.size() - slices);
+  const posting loop{job.run,
+                     body,
+                     caller.scope.address->came_from,
+                     job.count,
+                     rate,
+                     next_epoch_,
+                     caller.mode,
+                     first_seat,
+                     slices,
+                     0};
   run_.store(loop.run, posted);
   body_.store(loop.body, posted);
   came_from_.store(loop.came_from, posted);
@@ -102,9 +121,16 @@ std::optional<board::posting> board::read() const noexcept {
   const int first_open = first_open_of(state);
   const std::uint64_t count = count_.load();
   // A loop that started quietly and then turned loud was mispredicted.
-  const posting loop{run_.load(), body_.load(), came_from_.load(), count,
-                     first_open == 0 ? rate_.load() : 0, epoch_.load(), mode_.load(),
-                     first_seat_.load(), slices_for(count, slices_.size()), first_open};
+  const posting loop{run_.load(),
+                     body_.load(),
+                     came_from_.load(),
+                     count,
+                     first_open == 0 ? rate_.load() : 0,
+                     epoch_.load(),
+                     mode_.load(),
+                     first_seat_.load(),
+                     slices_for(count, slices_.size()),
+                     first_open};
   if (volume_of(state) != loud || state_.load() != state) return std::nullopt;
   return loop;
 }
@@ -112,7 +138,7 @@ std::optional<board::posting> board::read() const noexcept {
 /// Takes slices in order, twice as many each time. Returns false if the watcher has stepped in.
 bool board::run_quietly(posting& loop, seat& self) noexcept {
   std::uint64_t state = state_word(serial_, 1, quiet);
-  state_.store(state);
+  state_.store(state, posted);
   if (watch absent = watch::none;
       watch_.load() == absent && watch_.compare_exchange_strong(absent, watch::wanted)) {
     pool_.summon(self);
@@ -167,13 +193,6 @@ nanoseconds board::run_loudly(const posting& loop, seat& self) noexcept {
 
 // Signalling.
 
-/// Halves a range of seats, between cache groups if that is about even.
-int board::middle(worker_range seats) const noexcept {
-  const int half = (seats.first + seats.last) / 2;
-  const int boundary = pool_[half].group->first_seat;
-  return 4 * (boundary - seats.first) >= seats.last - seats.first ? boundary : half;
-}
-
 void board::announce(const posting& loop, seat& self) noexcept {
   fan_out(loop.epoch, {loop.first_seat, loop.first_seat + loop.slices}, self);
   // The mail goes first since it is quicker; this is for the seats that it does not reach.
@@ -185,7 +204,7 @@ void board::announce(const posting& loop, seat& self) noexcept {
 void board::fan_out(std::uint64_t epoch, worker_range seats, seat& self) noexcept {
   if (self.index < seats.first || self.index >= seats.last) return mail(epoch, seats, self);
   while (seats.last - seats.first > 1) {
-    const int half = middle(seats);
+    const int half = pool_.middle(seats);
     if (self.index < half) {
       mail(epoch, {half, std::exchange(seats.last, half)}, self);
     } else {
@@ -221,7 +240,8 @@ std::optional<board::posting> board::take_part(seat& self, bool was_searching) n
 
   if (has_mail && (letter >> 32U) == (loop->epoch & 0xffffffffU)) {
     fan_out(loop->epoch,
-            {static_cast<int>((letter >> 16U) & 0xffffU), static_cast<int>(letter & 0xffffU)}, self);
+            {static_cast<int>((letter >> 16U) & 0xffffU), static_cast<int>(letter & 0xffffU)},
+            self);
   }
   // A sleeper that the mail has missed is reached along this chain.
   if (was_searching && (!has_mail || loop->slices == pool_.size()) && !is_over(loop->epoch)) {
@@ -272,7 +292,8 @@ std::uint64_t board::take_chunks(const posting& loop, int index, seat& self) noe
   std::uint64_t ran = 0;
   nanoseconds clock{};
   for (bool was_last = false; !was_last;) {
-    const chunk next = slice_of(owner).claim(loop.epoch, whole, speed, owner == self.index, was_last);
+    const chunk next =
+        slice_of(owner).claim(loop.epoch, whole, speed, owner == self.index, was_last);
     if (next.size() == 0) break;
     if (owner != self.index) self.counts.count_steals(owner, 1);
     if (ran == 0 && !was_last) clock = now();
@@ -302,7 +323,7 @@ void board::finish_slice(const posting& loop, int index) noexcept {
   std::size_t depth = 0;
   worker_range seats{loop.first_seat, loop.first_seat + loop.slices};
   while (seats.last - seats.first > 1) {
-    const int half = nodes[depth++] = middle(seats);
+    const int half = nodes[depth++] = pool_.middle(seats);
     (loop.first_seat + index < half ? seats.last : seats.first) = half;
   }
   while (--depth > 0) {
@@ -313,11 +334,13 @@ void board::finish_slice(const posting& loop, int index) noexcept {
 
 void board::add_frames(walk& join) const noexcept {
   for (const slice& each : slices_) {
-    if (const scope_ref use = each.frame(); use.address != nullptr && !has_ended(use)) join.add(use);
+    if (const scope_ref use = each.frame(); use.address != nullptr && !has_ended(use))
+      join.add(use);
   }
 }
 
-// Watching. The caller posts and then looks for a watcher; a watcher stops and then looks for a post.
+// Watching. The caller takes the board and then looks for a watcher; a watcher stops and then looks
+// at who has the board.
 
 bool board::start_watching() noexcept {
   watch wanted = watch::wanted;
@@ -326,7 +349,11 @@ bool board::start_watching() noexcept {
 
 void board::stop_watching() noexcept {
   watch_.store(watch::none);
-  if (watch absent = watch::none; volume_of(state_.load()) == quiet) {
+  const std::uint64_t tenant = tenant_.load();
+  const std::uint64_t state = state_.load();
+  const bool is_past_help = serial_of(state) == serial_of(tenant) && first_open_of(state) != 0 &&
+                            volume_of(state) != quiet;
+  if (watch absent = watch::none; volume_of(tenant) == quiet && !is_past_help) {
     watch_.compare_exchange_strong(absent, watch::wanted);
   }
 }
@@ -334,7 +361,11 @@ void board::stop_watching() noexcept {
 bool board::keep_watch(std::uint64_t& seen, seat& self) noexcept {
   std::uint64_t state = state_.load();
   if (state != std::exchange(seen, state)) return true;
-  if (volume_of(state) != quiet) return false;
+  if (volume_of(state) != quiet) {
+    // It is too late for a loop in its last part, but not for the next from that call site.
+    if (tenant_.load() == state_word(serial_of(state), 0, quiet)) overran_.store(serial_of(state));
+    return false;
+  }
   if (state_.compare_exchange_strong(state, state - quiet + loud)) {
     if (const auto loop = read()) announce(*loop, self);
   }

@@ -75,7 +75,7 @@ class board {
  private:
   enum class watch : std::uint8_t { none, wanted, kept };
 
-  posting post(const loop_job& job, const seat& self) noexcept;
+  posting post(const loop_job& job, std::uint64_t rate, const seat& self) noexcept;
   [[nodiscard]] std::optional<posting> read() const noexcept;
   [[nodiscard]] bool run_quietly(posting& loop, seat& self) noexcept;
   [[nodiscard]] nanoseconds run_loudly(const posting& loop, seat& self) noexcept;
@@ -86,8 +86,9 @@ class board {
   std::uint64_t take_chunks(const posting& loop, int index, seat& self) noexcept;
   void run_chunk(const posting& loop, std::uint64_t first, std::uint64_t last) noexcept;
   void finish_slice(const posting& loop, int index) noexcept;
-  [[nodiscard]] slice& slice_of(int seat) noexcept { return slices_[static_cast<std::size_t>(seat)]; }
-  [[nodiscard]] int middle(worker_range seats) const noexcept;
+  [[nodiscard]] slice& slice_of(int seat) noexcept {
+    return slices_[static_cast<std::size_t>(seat)];
+  }
 
   seating& pool_;
   std::vector<slice> slices_;  // One for each seat.
@@ -104,7 +105,8 @@ class board {
   atomic<int> first_seat_{0};
   alignas(64) std::array<std::byte, loop_job::largest_copy> body_copy_{};
 
-  alignas(cache_line) atomic<bool> is_taken_{false};
+  alignas(cache_line) atomic<std::uint64_t> tenant_{
+      0};                         // As state_, but set first, and off if the board is free.
   std::uint64_t serial_ = 0;      // Of all loops. These two belong to whoever has taken the board.
   std::uint64_t next_epoch_ = 1;  // Of loud ones.
 
@@ -112,6 +114,7 @@ class board {
   // Two for each half of a loud loop that has ended; the lowest bit asks for a ring.
   alignas(cache_line) atomic<std::uint64_t> arrivals_{0};
   alignas(cache_line) atomic<watch> watch_{watch::none};
+  atomic<std::uint64_t> overran_{0};  // The serial number of a quiet loop that took long.
   group_state outcome_{{}};
 };
 

@@ -375,7 +375,8 @@ void deque::release_lane(scope& lane) noexcept {
 }
 
 scope* deque::next_frame() noexcept {
-  if (spare_frames_ == nullptr) spare_frames_ = new (std::nothrow) scope{*this, last_frame_id_ += 2};
+  if (spare_frames_ == nullptr)
+    spare_frames_ = new (std::nothrow) scope{*this, last_frame_id_ += 2};
   return spare_frames_;
 }
 
@@ -412,7 +413,8 @@ void deque::retire(scope& ended, std::uint64_t next_id) noexcept {
 // Recycling.
 
 // With a frame for a visiting join and one for its task, queued work can run without more memory.
-deque::deque(std::uint64_t serial) : last_lane_id_{serial << 48U}, last_frame_id_{last_lane_id_ + 1} {
+deque::deque(std::uint64_t serial)
+    : last_lane_id_{serial << 48U}, last_frame_id_{last_lane_id_ + 1} {
   auto inner = std::make_unique<scope>(*this, last_frame_id_ += 2);
   spare_frames_ = new scope{*this, last_frame_id_ += 2};
   spare_frames_->next = inner.release();

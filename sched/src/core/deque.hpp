@@ -130,7 +130,7 @@ class alignas(cache_line) deque {
   scope* spare_lanes_ = nullptr;
 
   alignas(cache_line) scope* spare_frames_ = nullptr;  // Only the holder touches this.
-  std::uint64_t last_frame_id_;  // And this.
+  std::uint64_t last_frame_id_;                        // And this.
   deque* next_spare_ = nullptr;
 };
 

@@ -60,8 +60,15 @@ seat& seat_or_throw(const guest& stay) {
 frame::frame(seat& place, fp_mode mode, kind what, group_state* group) noexcept
     : outer_{this_thread().current}, own_mode_{what == kind::root ? mode : current_fp_mode()} {
   deque& tasks = *place.tasks;
-  this_thread().current = {&place, place.pool, &tasks, tasks.begin_frame(), group, mode,
-                           static_cast<std::int16_t>(place.index), what == kind::root, &outer_};
+  this_thread().current = {&place,
+                           place.pool,
+                           &tasks,
+                           tasks.begin_frame(),
+                           group,
+                           mode,
+                           static_cast<std::int16_t>(place.index),
+                           what == kind::root,
+                           &outer_};
   if (mode != own_mode_) set_fp_mode(mode);
 }
 
@@ -142,7 +149,8 @@ void run_seated(seating& pool, void (*function)(void*), void* argument) {
 }
 
 root_call::root_call(seating& pool)
-    : stay_{pool, guest::if_full::wait}, root_{seat_or_throw(stay_), current_fp_mode(), frame::kind::root} {}
+    : stay_{pool, guest::if_full::wait},
+      root_{seat_or_throw(stay_), current_fp_mode(), frame::kind::root} {}
 
 void run_errand(seat& place) noexcept {
   const errand& job = *place.pending_errand.exchange(nullptr);

@@ -68,7 +68,7 @@ struct alignas(64) scope {
   bool is_hub = false;           ///< The lane through which outer joins reach the group's others.
   scope* next = nullptr;         ///< Among the group's lanes, or the spare scopes.
   const seat* came_from = nullptr;  ///< The seat in another pool whose call this work serves.
-  bool has_used_deque = false;  ///< A frame's own note that it must take the lock to end.
+  bool has_used_deque = false;      ///< A frame's own note that it must take the lock to end.
   bell_set watchers;                ///< Joins that wait for a task to be published here.
 };
 

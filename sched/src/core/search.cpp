@@ -48,7 +48,8 @@ outcome try_rings(seat& self, bool polite) noexcept {
     const bool is_far = group != self.group;
     const seat_mask listed = group->listed.load() & seats;
     if (listed == 0) continue;
-    if (polite && is_far && (!is_scout || summary::get(group->word.load(), summary::searching) != 0)) {
+    if (polite && is_far &&
+        (!is_scout || summary::get(group->word.load(), summary::searching) != 0)) {
       return outcome::not_yet;
     }
     // The longest deque's oldest task is likely the largest. Neighbours break ties differently.

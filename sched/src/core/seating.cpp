@@ -30,7 +30,11 @@ bool take_loan(seat& place) noexcept { return place.is_lent.exchange(false); }
 // Layout.
 
 seating::seating(const plan& placement, nanoseconds spin)
-    : placement_{placement}, spin_{spin}, crowded_{placement.crowded}, seats_(placement.workers.size()), loops_{*this, seats_.size()} {
+    : placement_{placement},
+      spin_{spin},
+      crowded_{placement.crowded},
+      seats_(placement.workers.size()),
+      loops_{*this, seats_.size()} {
   group_seats(placement);
   for (seat& place : seats_) {
     const plan::worker& worker = placement.workers[static_cast<std::size_t>(place.index)];
@@ -80,6 +84,12 @@ void seating::add_routes(seat& thief, const ring& victims) {
   thief.routes.insert(thief.routes.end(), added.begin(), added.end());
 }
 
+int seating::middle(worker_range some) noexcept {
+  const int half = (some.first + some.last) / 2;
+  const int boundary = (*this)[half].group->first_seat;
+  return 4 * (boundary - some.first) >= some.last - some.first ? boundary : half;
+}
+
 seat& seating::nearest() noexcept {
   const auto cpu = static_cast<std::size_t>(current_cpu());
   return (*this)[cpu < seat_on_cpu_.size() ? seat_on_cpu_[cpu] : 0];
@@ -93,9 +103,8 @@ seat& seating::first_of(const summary& group, seat_mask some) noexcept {
 // for searchers, while a searcher stops and then looks for lists.
 
 bool seating::any_listed() const noexcept {
-  return std::ranges::any_of(summaries_, [](const summary& group) {
-    return group.listed.load() != 0;
-  });
+  return std::ranges::any_of(summaries_,
+                             [](const summary& group) { return group.listed.load() != 0; });
 }
 
 void seating::pass_on(seat& near) noexcept {
@@ -177,7 +186,9 @@ seat* seating::take_free(std::span<const route> ways) noexcept {
   return nullptr;
 }
 
-seat* seating::try_take() noexcept { return has_line_.load() ? nullptr : take_free(nearest().routes); }
+seat* seating::try_take() noexcept {
+  return has_line_.load() ? nullptr : take_free(nearest().routes);
+}
 
 seat& seating::take(const context& caller) noexcept {
   if (seat* const place = try_take()) return *place;
@@ -232,8 +243,7 @@ seat* seating::try_grant(const request& wanted) noexcept {
   if (wanted.loan != nullptr && take_loan(*wanted.loan)) return wanted.loan;
   // A lender may hold a lock that an unrelated caller needs, so this must be the only way forward.
   const auto is_lent = [](const seat& place) { return place.is_lent.load(); };
-  const bool is_stuck =
-wanted.may_borrow && std::ranges::all_of(seats_, is_lent);
+  const bool is_stuck = wanted.may_borrow && std::ranges::all_of(seats_, is_lent);
   return is_stuck && take_loan(seats_.front()) ? &seats_.front() : nullptr;
 }
 

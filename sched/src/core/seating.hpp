@@ -32,6 +32,8 @@ class seating {
   [[nodiscard]] board& loops() noexcept { return loops_; }
   [[nodiscard]] const plan& placement() const noexcept { return placement_; }
 
+  /// Where to halve two or more seats: between cache groups, if that is about even.
+  [[nodiscard]] int middle(worker_range some) noexcept;
   /// The seat of the core that the caller is on.
   [[nodiscard]] seat& nearest() noexcept;
 

@@ -33,7 +33,8 @@ class alignas(cache_line) slice {
       const std::uint64_t units = std::clamp<std::uint64_t>(wanted >> shift, 1, left.size());
       const std::uint64_t first = from_front ? left.first : left.last - units;
       const chunk rest = from_front ? chunk{first + units, left.last} : chunk{left.first, first};
-      if (unclaimed_.compare_exchange_weak(word, (epoch << 32U) | (rest.first << 16U) | rest.last)) {
+      if (unclaimed_.compare_exchange_weak(word,
+                                           (epoch << 32U) | (rest.first << 16U) | rest.last)) {
         was_last = rest.size() == 0;
         return {whole.first + (first << shift),
                 whole.first + std::min(whole.size(), (first + units) << shift)};

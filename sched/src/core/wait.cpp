@@ -160,7 +160,9 @@ void wait_until_done(Awaited awaited) noexcept {
 
 void await(task& forked, deque& home) noexcept { wait_until_done(awaited_task{forked, home}); }
 
-void await(const board& loops, std::uint64_t epoch) noexcept { wait_until_done(awaited_loop{loops, epoch}); }
+void await(const board& loops, std::uint64_t epoch) noexcept {
+  wait_until_done(awaited_loop{loops, epoch});
+}
 
 void await(group_state& group) noexcept { wait_until_done(awaited_group{group}); }
 

@@ -11,68 +11,83 @@ void exact_sum::add_unusual(std::uint64_t bits) noexcept {
   if (((bits >> fraction_bits) & exponent_mask) != 0) {
     const unsigned infinity = is_negative ? minus_infinity : plus_infinity;
     specials_ |= fraction != 0 ? plus_infinity | minus_infinity : infinity;
-  } else if (is_negative && fraction == 0) {
-    specials_ |= minus_zero;
+  } else if (fraction == 0) {
+    specials_ |= is_negative ? minus_zero : plus_zero;
   } else {
     // A subnormal's last place is that of the smallest normal number.
-    const auto magnitude = static_cast<wide>(fraction) * 2;
-    add_to_bin(0, is_negative ? -magnitude : magnitude);
+    add_to_bin(is_negative ? bins_per_sign : 0, wide{fraction} * 2);
   }
-}
-
-void exact_sum::add_with_carry(std::size_t bin, wide amount) noexcept {
-  if (bin + 1 == bins_.size()) {
-    specials_ |= amount < 0 ? minus_infinity : plus_infinity;  // Only by merging with itself.
-    return;
-  }
-  carry_from(bin);
-  bins_[bin] += amount & ((wide{1} << bin_bits) - 1);
-  add_to_bin(bin + 1, amount >> bin_bits);
 }
 
 void exact_sum::carry_from(std::size_t bin) noexcept {
   const wide carry = bins_[bin] >> bin_bits;
   bins_[bin] -= carry << bin_bits;
-  add_to_bin(bin + 1, carry);
+  if ((bin + 1) % bins_per_sign != 0) return add_to_bin(bin + 1, carry);
+  add_overflow(bin / bins_per_sign, carry);
+}
+
+void exact_sum::add_overflow(std::size_t sign, wide amount) noexcept {
+  // It would take 2^72 of the largest terms, which only merging a sum with itself can reach.
+  if (((overflows_[sign] += amount) >> 124U) == 0) return;
+  overflows_[sign] = 0;
+  specials_ |= sign == 0 ? plus_infinity : minus_infinity;
 }
 
 exact_sum& exact_sum::operator+=(const exact_sum& other) noexcept {
-  const exact_sum added = other;  // It may be this one.
-  const bool had_terms = has_finite_terms_;
-  for (std::size_t bin = 0; bin < bins_.size(); ++bin) add_to_bin(bin, added.bins_[bin]);
-  has_finite_terms_ = had_terms || added.has_finite_terms_;
-  specials_ |= added.specials_;
+  // Carries go upwards, so this order also suits adding a sum to itself.
+  for (std::size_t sign = 0; sign < 2; ++sign) add_overflow(sign, other.overflows_[sign]);
+  for (std::size_t bin = bins_.size(); bin-- > 0;) add_to_bin(bin, other.bins_[bin]);
+  specials_ |= other.specials_;
   return *this;
 }
 
 double exact_sum::value() const noexcept {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   switch (specials_ & (plus_infinity | minus_infinity)) {
-    case plus_infinity: return infinity;
-    case minus_infinity: return -infinity;
-    case 0: break;
-    default: return std::numeric_limits<double>::quiet_NaN();
+    case plus_infinity:
+      return infinity;
+    case minus_infinity:
+      return -infinity;
+    case 0:
+      break;
+    default:
+      return std::numeric_limits<double>::quiet_NaN();
   }
-  if (!has_finite_terms_) return specials_ != 0 ? -0.0 : 0.0;
 
-  // After carrying, each bin but the last holds one digit, and the last holds the sign.
-  exact_sum digits = *this;
-  const auto carry_all = [&] {
-    for (std::size_t bin = 0; bin + 1 < bins_.size(); ++bin) digits.carry_from(bin);
-  };
-  carry_all();
-  const bool is_negative = digits.bins_.back() < 0;
+  // Subtract the negative terms, digit by digit. The digit past the last is then 0 or -1.
+  __extension__ using signed_wide = __int128;
+  std::array<std::uint32_t, bins_per_sign + 4> digits{};
+  signed_wide carry = 0;
+  bool has_terms = false;
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    signed_wide difference = 0;
+    if (i <= bins_per_sign) {
+      const bool is_bin = i < bins_per_sign;
+      const wide plus = is_bin ? bins_[i] : overflows_[0];
+      const wide minus = is_bin ? bins_[bins_per_sign + i] : overflows_[1];
+      has_terms |= (plus | minus) != 0;
+      difference = static_cast<signed_wide>(plus - minus);
+    }
+    carry += static_cast<std::uint32_t>(difference);
+    digits[i] = static_cast<std::uint32_t>(carry);
+    carry = (carry >> bin_bits) + (difference >> bin_bits);
+  }
+  if (!has_terms) return specials_ == minus_zero ? -0.0 : 0.0;
+  const bool is_negative = carry < 0;
   if (is_negative) {
-    for (wide& digit : digits.bins_) digit = -digit;
-    carry_all();
+    bool adds_one = true;
+    for (std::uint32_t& digit : digits) {
+      digit = ~digit + static_cast<std::uint32_t>(adds_one);
+      adds_one = adds_one && digit == 0;
+    }
   }
 
-  // Gather the top three digits, which hold at least 65 bits unless they are all that there is.
-  std::size_t low = bins_.size();
+  // Gather the top digits: more than 64 bits, unless they are all that there is.
+  std::size_t low = digits.size();
   wide top = 0;
-  while (low > 0 && (top >> 64) == 0) top = (top << bin_bits) + digits.bins_[--low];
-  const bool has_more = std::ranges::any_of(digits.bins_.begin(), digits.bins_.begin() + low,
-                                            [](wide digit) { return digit != 0; });
+  while (low > 0 && (top >> 64U) == 0) top = (top << bin_bits) + digits[--low];
+  const bool has_more = std::ranges::any_of(digits.begin(), digits.begin() + low,
+                                            [](std::uint32_t digit) { return digit != 0; });
   int length = 0;
   while ((top >> length) != 0) ++length;
 

@@ -96,6 +96,8 @@ void run_loop(const loop_job& job) {
   run_in_pool(job);
 }
 
-void throw_bad_range(const char* why) { throw std::invalid_argument{std::string{"numafork: "} + why}; }
+void throw_bad_range(const char* why) {
+  throw std::invalid_argument{std::string{"numafork: "} + why};
+}
 
 }  // namespace numafork::detail

@@ -39,7 +39,8 @@ std::vector<std::size_t> call_on_each_node(const std::function<void(const placem
   std::vector<std::size_t> calls;
   calls.reserve(placed.workers.size());
   for (const plan::worker& worker : placed.workers) {
-    calls.push_back(static_cast<std::size_t>(std::distance(nodes.begin(), nodes.find(worker.numa_node))));
+    calls.push_back(
+        static_cast<std::size_t>(std::distance(nodes.begin(), nodes.find(worker.numa_node))));
   }
   return calls;
 }

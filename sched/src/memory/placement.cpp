@@ -21,7 +21,9 @@ using kind = placement::kind;
 constexpr std::size_t smallest_placed = std::size_t{64} << 10U;
 constexpr std::size_t line = 64;
 
-std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
+std::size_t round_up(std::size_t value, std::size_t unit) {
+  return (value + unit - 1) / unit * unit;
+}
 
 std::size_t offset_in_page(const void* address) {
   return reinterpret_cast<std::uintptr_t>(address) % page_size();
@@ -37,7 +39,8 @@ struct page_run {
 /// The first element that a worker's slice of the loop touches.
 std::uint64_t first_element(const placement& where, std::size_t count, std::size_t workers,
                             std::size_t worker) {
-  if (!where.grid || where.grid->looped.size() == 0) return detail::slice_start(count, workers, worker);
+  if (!where.grid || where.grid->looped.size() == 0)
+    return detail::slice_start(count, workers, worker);
   const auto& [looped, stored] = *where.grid;
   const std::uint64_t point = detail::slice_start(looped.size(), workers, worker);
   std::uint64_t element = 0;
@@ -56,7 +59,9 @@ struct layout {
   std::size_t size;
   std::size_t offset;
 
-  [[nodiscard]] std::size_t length() const { return round_up(offset + std::max<std::size_t>(count * size, 1), page_size()); }
+  [[nodiscard]] std::size_t length() const {
+    return round_up(offset + std::max<std::size_t>(count * size, 1), page_size());
+  }
 
   /// Runs meet at multiples of `unit`.
   [[nodiscard]] std::vector<page_run> runs(const plan& placed, const placement& where,
@@ -73,7 +78,8 @@ struct layout {
       if (found.empty()) {
         found.push_back({0, length(), {node}});
       } else if (found.back().nodes[0] != node) {
-        const std::size_t byte = offset + (size * first_element(where, count, placed.workers.size(), index));
+        const std::size_t byte =
+            offset + (size * first_element(where, count, placed.workers.size(), index));
         const std::size_t nearest = std::min((byte + (unit / 2)) / unit * unit, length());
         found.push_back({found.back().last = nearest, length(), {node}});
       }
@@ -87,8 +93,8 @@ struct layout {
 void check_shape(const placement& where, std::size_t count) {
   if (!where.grid || where.grid->stored.size() == count) return;
   throw std::invalid_argument{"numafork: the placement's shape has " +
-                              std::to_string(where.grid->stored.size()) + " points, but there are " +
-                              std::to_string(count) + " elements"};
+                              std::to_string(where.grid->stored.size()) +
+                              " points, but there are " + std::to_string(count) + " elements"};
 }
 
 bool bind_runs(std::byte* pages, const std::vector<page_run>& runs) {
@@ -142,7 +148,8 @@ placement placement::on_node(int number) {
   const auto is_there = [&](const machine::cpu& cpu) { return cpu.numa_node == number; };
   if (!std::ranges::any_of(this_machine().cpus, is_there) &&
       !std::filesystem::exists("/sys/devices/system/node/node" + std::to_string(number))) {
-    throw std::invalid_argument{"numafork: this machine has no NUMA node " + std::to_string(number)};
+    throw std::invalid_argument{"numafork: this machine has no NUMA node " +
+                                std::to_string(number)};
   }
   return {kind::on_node, number};
 }
@@ -168,7 +175,8 @@ void* detail::allocate_placed(std::size_t count, std::size_t size, std::size_t a
   const plan& placed = current_seating().placement();
   const auto nodes = cpus_by_node(placed);
   // A boundary moves by up to half a page, so huge ones must be small beside each node's part.
-  const bool is_huge = count * size >= huge_page_size() * (nodes.size() == 1 ? 1 : 8 * nodes.size());
+  const bool is_huge =
+      count * size >= huge_page_size() * (nodes.size() == 1 ? 1 : 8 * nodes.size());
   const std::size_t unit = is_huge ? huge_page_size() : page_size();
   const layout elements{count, size, next_stagger(alignment)};
   const auto runs = elements.runs(placed, where, unit);
@@ -178,7 +186,8 @@ void* detail::allocate_placed(std::size_t count, std::size_t size, std::size_t a
   try {
     // With every worker on one node, the default leaves any policy of the process's own in force.
     const bool has_choice = nodes.size() > 1 || where.how != kind::like_loops;
-    if (placed.binds && has_choice && !bind_runs(pages, runs)) touch_first(pages, runs, unit, nodes);
+    if (placed.binds && has_choice && !bind_runs(pages, runs))
+      touch_first(pages, runs, unit, nodes);
   } catch (...) {
     munmap(pages, elements.length());
     throw;

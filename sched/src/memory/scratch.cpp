@@ -25,7 +25,8 @@ class alignas(detail::cache_line) shelf {
   scratch_block take(std::size_t bytes, const void* pool) {
     const std::lock_guard guard{lock_};
     const auto found = std::find_if(kept_.rbegin(), kept_.rend(), [&](const scratch_block& block) {
-      return block.pool == pool && block.bytes >= bytes && block.bytes - bytes <= (bytes / 4) + 4096;
+      return block.pool == pool && block.bytes >= bytes &&
+             block.bytes - bytes <= (bytes / 4) + 4096;
     });
     if (found == kept_.rend()) return {};
     const scratch_block block = *found;
@@ -83,7 +84,8 @@ class alignas(detail::cache_line) shelf {
 
 constexpr std::size_t task_shelves = 64;
 
-/// The first is for callers; tasks spread over the rest. Never destroyed, as the common pool is not.
+/// The first is for callers; tasks spread over the rest. Never destroyed, as the common pool is
+/// not.
 std::array<shelf, 1 + task_shelves>& shelves() {
   static auto* const all = new std::array<shelf, 1 + task_shelves>;
   return *all;
@@ -96,7 +98,8 @@ scratch_block detail::take_scratch(std::size_t count, std::size_t size) {
   if (count > (PTRDIFF_MAX / 2) / size) throw std::bad_alloc{};
   const context& here = this_thread().current;
   const bool is_caller = here.pool == nullptr || here.is_root;
-  const std::size_t number = is_caller ? 0 : 1 + (static_cast<std::size_t>(here.index) % task_shelves);
+  const std::size_t number =
+      is_caller ? 0 : 1 + (static_cast<std::size_t>(here.index) % task_shelves);
   shelf& own = shelves()[number];
   const void* const pool = &current_seating();
   if (const scratch_block kept = own.take(count * size, pool); kept.memory != nullptr) return kept;

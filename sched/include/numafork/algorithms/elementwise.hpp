@@ -16,7 +16,8 @@
 namespace numafork {
 
 template <class Range>
-concept indexable_range = std::ranges::random_access_range<Range> && std::ranges::sized_range<Range>;
+concept indexable_range =
+    std::ranges::random_access_range<Range> && std::ranges::sized_range<Range>;
 
 /// Its elements can be written at the same time, which those of std::vector<bool> cannot.
 template <class Iterator>

@@ -47,8 +47,8 @@ struct misplaced_runs {
 
   /// Where the nth of them lies, and how many follow it there.
   [[nodiscard]] std::pair<std::ptrdiff_t, std::ptrdiff_t> find(std::ptrdiff_t n) const {
-    const auto run =
-        static_cast<std::size_t>(std::upper_bound(ends.data(), ends.data() + size, n) - ends.data());
+    const auto run = static_cast<std::size_t>(std::upper_bound(ends.data(), ends.data() + size, n) -
+                                              ends.data());
     return {firsts[run] + n - (run == 0 ? 0 : ends[run - 1]), ends[run] - n};
   }
 
@@ -85,7 +85,8 @@ template <class Iterator, class Predicate>
       const auto [early, early_length] = too_early.find(part.first);
       const auto [late, late_length] = too_late.find(part.first);
       const auto length = std::min({early_length, late_length, part.last - part.first});
-      std::ranges::swap_ranges(first + early, first + early + length, first + late, first + late + length);
+      std::ranges::swap_ranges(first + early, first + early + length, first + late,
+                               first + late + length);
       part.first += length;
     }
   });

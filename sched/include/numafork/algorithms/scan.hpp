@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <bit>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -33,11 +33,12 @@ Out scan(Range& range, Out out, std::optional<T> init, const Combine& combine) {
 
   // What comes before each block. The last block's own total is never needed.
   std::vector<std::optional<T>> before(std::max<std::uint64_t>(blocks.number(), 1));
-  for_blocks({(before.size() - 1) * block_size, block_size}, [&](auto block, auto first, auto last) {
-    T total = static_cast<T>(in[first]);
-    while (++first < last) total = static_cast<T>(combine(std::move(total), in[first]));
-    before[block + 1].emplace(std::move(total));
-  });
+  for_blocks({(before.size() - 1) * block_size, block_size},
+             [&](auto block, auto first, auto last) {
+               T total = static_cast<T>(in[first]);
+               while (++first < last) total = static_cast<T>(combine(std::move(total), in[first]));
+               before[block + 1].emplace(std::move(total));
+             });
   before[0] = std::move(init);
   for (auto next = before.begin() + 1; next != before.end(); ++next) {
     if (next[-1]) *next = static_cast<T>(combine(T{*next[-1]}, std::move(**next)));
@@ -60,8 +61,8 @@ Out scan(Range& range, Out out, std::optional<T> init, const Combine& combine) {
 
 }  // namespace detail
 
-/// Writes the running totals, each with its own element. `combine` need only be associative, and the
-/// bits are reproducible. `out` may be the input's beginning. Returns the end of the output.
+/// Writes the running totals, each with its own element. `combine` need only be associative, and
+/// the bits are reproducible. `out` may be the input's beginning. Returns the end of the output.
 template <indexable_range Range, parallel_output Out, class Combine = std::plus<>>
 Out parallel_inclusive_scan(Range&& range, Out out, const Combine& combine = {}) {
   return detail::scan<true, std::ranges::range_value_t<Range>>(range, out, std::nullopt, combine);

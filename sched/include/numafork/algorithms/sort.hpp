@@ -31,16 +31,17 @@ inline constexpr std::ptrdiff_t insertion_length = 16;
 template <class Iterator, class Less>
 void insertion_sort(Iterator first, Iterator last, const Less& less) {
   for (Iterator next = first; next != last; ++next) {
-    if constexpr (std::is_arithmetic_v<std::iter_value_t<Iterator>>) {
-      // Selecting, with no early exit, does more work but mispredicts nothing.
-      auto sinking = *next;
-      for (Iterator hole = next; hole != first; --hole) {
-        const auto above = hole[-1];
-        const bool passes = less(sinking, above);
-        *hole = passes ? above : sinking;
-        sinking = passes ? sinking : above;
+    if constexpr (cheap_to_copy<std::iter_value_t<Iterator>>) {
+      // Each earlier element is stored again, one place up or where it was: nothing to mispredict.
+      const std::iter_value_t<Iterator> sinking = *next;
+      Iterator hole = next;
+      std::ptrdiff_t passes = 1;
+      for (Iterator at = next; at != first; hole -= passes) {
+        const std::iter_value_t<Iterator> above = *--at;
+        passes &= static_cast<std::ptrdiff_t>(static_cast<bool>(less(sinking, above)));
+        at[passes] = above;
       }
-      *first = sinking;
+      *hole = sinking;
     } else if (next != first && less(*next, next[-1])) {
       auto sinking = std::ranges::iter_move(next);
       Iterator hole = next;
@@ -66,7 +67,9 @@ template <class Iterator, class Less>
 class quicksort {
  public:
   quicksort(Iterator begin, std::ptrdiff_t length, const Less& less)
-      : begin_{begin}, parallel_length_{std::max<std::ptrdiff_t>(length / 48, 1 << 15)}, less_{less} {}
+      : begin_{begin},
+        parallel_length_{std::max<std::ptrdiff_t>(length / 48, 1 << 15)},
+        less_{less} {}
 
   /// Falls back to heapsort after `levels` partitions, so that no input is quadratic.
   void operator()(Iterator first, Iterator last, int levels) const {
@@ -87,8 +90,9 @@ class quicksort {
     const auto is_less = [&, this](const value& element) { return less_(element, pivot); };
     const Iterator middle = partition(first + 1, last, is_less) - 1;
     if (middle != first) std::ranges::iter_swap(first, middle);
-    sort_both(last - first, [&] { (*this)(first, middle, levels - 1); },
-              [&] { (*this)(middle + 1, last, levels - 1); });
+    sort_both(
+        last - first, [&] { (*this)(first, middle, levels - 1); },
+        [&] { (*this)(middle + 1, last, levels - 1); });
   }
 
  private:
@@ -120,10 +124,17 @@ class quicksort {
   const Less& less_;
 };
 
-/// Moves two sorted runs to `out`. Of equal elements, those of the first run come first.
-template <class In, class Out, class Less>
-void merge_runs(In a, In a_end, In b, In b_end, Out out, const Less& less) {
-  if ((a_end - a) + (b_end - b) > 2048) {
+/// Moves two sorted runs of one buffer to `out`. Of equal elements, those of the first come first.
+template <class In, class Out>
+struct merger {
+  In a, a_end, b, b_end;
+  Out out;
+
+  [[nodiscard]] std::ptrdiff_t size() const { return (a_end - a) + (b_end - b); }
+  [[nodiscard]] std::ptrdiff_t safe_steps() const { return std::min(a_end - a, b_end - b); }
+
+  /// Keeps the smaller elements, and returns a merger of the rest.
+  [[nodiscard]] merger split(const auto& less) {
     In a_middle = a + ((a_end - a) / 2);
     In b_middle = b + ((b_end - b) / 2);
     if (a_end - a >= b_end - b) {
@@ -131,17 +142,40 @@ void merge_runs(In a, In a_end, In b, In b_end, Out out, const Less& less) {
     } else {
       a_middle = std::ranges::upper_bound(a, a_end, *b_middle, std::cref(less));
     }
-    const Out out_middle = out + (a_middle - a) + (b_middle - b);
-    return join([&] { merge_runs(a, a_middle, b, b_middle, out, less); },
-                [&] { merge_runs(a_middle, a_end, b_middle, b_end, out_middle, less); });
+    return {a_middle, std::exchange(a_end, a_middle), b_middle, std::exchange(b_end, b_middle),
+            out + (a_middle - a) + (b_middle - b)};
   }
-  for (; a != a_end && b != b_end; ++out) {
-    const bool takes_b = less(*b, *a);
-    *out = std::ranges::iter_move(takes_b ? b : a);
-    b += static_cast<std::ptrdiff_t>(takes_b);
-    a += static_cast<std::ptrdiff_t>(!takes_b);
+
+  /// Arithmetic, where a compiler would turn a choice into a branch that cannot be predicted.
+  void step(const auto& less) {
+    const auto takes_b = static_cast<std::ptrdiff_t>(static_cast<bool>(less(*b, *a)));
+    *out++ = std::ranges::iter_move(a + (-takes_b & (b - a)));
+    b += takes_b;
+    a += 1 - takes_b;
   }
-  std::ranges::move(b, b_end, std::ranges::move(a, a_end, out).out);
+
+  void finish(const auto& less) {
+    while (a != a_end && b != b_end) step(less);
+    std::ranges::move(b, b_end, std::ranges::move(a, a_end, out).out);
+  }
+};
+
+template <class In, class Out, class Less>
+void merge_runs(merger<In, Out> low, const Less& less) {
+  const std::ptrdiff_t size = low.size();
+  if (size < 64) return low.finish(less);
+  merger<In, Out> high = low.split(less);
+  if (size > 2048)
+    return join([=, &less] { merge_runs(low, less); }, [=, &less] { merge_runs(high, less); });
+  // Each step waits for the one before, so two merges take little longer than one.
+  for (std::ptrdiff_t steps = 0; (steps = std::min(low.safe_steps(), high.safe_steps())) > 4;) {
+    for (; steps > 0; --steps) {
+      low.step(less);
+      high.step(less);
+    }
+  }
+  low.finish(less);
+  high.finish(less);
 }
 
 /// Sorts `length` elements at `data`, and leaves them there or, if `to_other`, at `other`.
@@ -153,12 +187,13 @@ void merge_sort(Data data, Other other, std::ptrdiff_t length, bool to_other, co
     return;
   }
   const std::ptrdiff_t half = length / 2;
-  sort_both(length, [&] { merge_sort(data, other, half, !to_other, less); },
-            [&] { merge_sort(data + half, other + half, length - half, !to_other, less); });
+  sort_both(
+      length, [&] { merge_sort(data, other, half, !to_other, less); },
+      [&] { merge_sort(data + half, other + half, length - half, !to_other, less); });
   if (to_other) {
-    merge_runs(data, data + half, data + half, data + length, other, less);
+    merge_runs<Data, Other>({data, data + half, data + half, data + length, other}, less);
   } else {
-    merge_runs(other, other + half, other + half, other + length, data, less);
+    merge_runs<Other, Data>({other, other + half, other + half, other + length, data}, less);
   }
 }
 
@@ -198,7 +233,8 @@ void parallel_stable_sort(Range&& range, const Less& less = {}) {
     const auto spare = std::make_unique_for_overwrite<value[]>(static_cast<std::size_t>(length));
     detail::merge_sort(first, spare.get(), length, false, less);
   } else {
-    std::vector<value> moved(std::make_move_iterator(first), std::make_move_iterator(first + length));
+    std::vector<value> moved(std::make_move_iterator(first),
+                             std::make_move_iterator(first + length));
     detail::merge_sort(moved.begin(), first, length, true, less);
   }
 }

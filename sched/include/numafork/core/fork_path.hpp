@@ -25,7 +25,7 @@ struct context {
   group_state* group = nullptr;  ///< The group that this scope runs stolen tasks of.
   fp_mode mode{};
   std::int16_t index = -1;  ///< The seat's.
-  bool is_root = false;  ///< The thread is the pool's caller.
+  bool is_root = false;     ///< The thread is the pool's caller.
   const context* outer = nullptr;
 };
 

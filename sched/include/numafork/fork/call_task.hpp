@@ -21,9 +21,9 @@ namespace detail {
 
 /// Small temporaries are copied, so that their captures can stay in registers.
 template <class Function, std::size_t Largest = 64>
-concept cheap_temporary = !std::is_reference_v<Function> &&
-                          std::is_trivially_copy_constructible_v<Function> &&
-                          std::is_trivially_destructible_v<Function> && sizeof(Function) <= Largest;
+concept cheap_temporary =
+    !std::is_reference_v<Function> && std::is_trivially_copy_constructible_v<Function> &&
+    std::is_trivially_destructible_v<Function> && sizeof(Function) <= Largest;
 
 /// A task that calls a function and keeps the outcome. If no thief runs it, only the function and
 /// two words are ever written.

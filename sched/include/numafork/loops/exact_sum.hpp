@@ -18,9 +18,8 @@ class exact_sum {
       add_unusual(bits);
       return *this;
     }
-    const auto significand = static_cast<std::int64_t>((bits & fraction_mask) | (fraction_mask + 1));
-    const std::int64_t sign = (static_cast<std::int64_t>(bits) >> 63) | 1;
-    add_to_bin(exponent / bin_bits, wide{significand} * (sign << (exponent % bin_bits)));
+    const std::uint64_t significand = (bits & fraction_mask) | (fraction_mask + 1);
+    add_to_bin(bits >> 57U, wide{significand} * (1U << (exponent % bin_bits)));
     return *this;
   }
 
@@ -35,7 +34,7 @@ class exact_sum {
   [[nodiscard]] double value() const noexcept;
 
  private:
-  __extension__ using wide = __int128;
+  __extension__ using wide = unsigned __int128;
 
   static constexpr unsigned fraction_bits = 52;
   static constexpr std::uint64_t fraction_mask = (std::uint64_t{1} << fraction_bits) - 1;
@@ -44,24 +43,25 @@ class exact_sum {
   static constexpr unsigned plus_infinity = 1;
   static constexpr unsigned minus_infinity = 2;
   static constexpr unsigned minus_zero = 4;
+  static constexpr unsigned plus_zero = 8;
+  static constexpr std::size_t bins_per_sign = 64;
 
   void add_to_bin(std::size_t bin, wide amount) noexcept {
-    has_finite_terms_ = true;
-    if (wide sum = 0; !__builtin_add_overflow(bins_[bin], amount, &sum)) [[likely]] {
-      bins_[bin] = sum;
-    } else {
-      add_with_carry(bin, amount);
+    bins_[bin] += amount;
+    // Below 2^127, any two bins can be added.
+    if ((bins_[bin] >> 127U) != 0) [[unlikely]] {
+      carry_from(bin);
     }
   }
 
   void add_unusual(std::uint64_t bits) noexcept;
-  void add_with_carry(std::size_t bin, wide amount) noexcept;
   void carry_from(std::size_t bin) noexcept;
+  void add_overflow(std::size_t sign, wide amount) noexcept;
 
-  // Bin b counts units of 2^(32 b - 1075). Those past 63 take only carries.
-  std::array<wide, 70> bins_{};
+  // Indexed by a term's sign and the top of its exponent. Bin b counts units of 2^(32 b - 1075).
+  std::array<wide, 2 * bins_per_sign> bins_{};
+  std::array<wide, 2> overflows_{};  // What each sign's last bin carries.
   unsigned specials_ = 0;
-  bool has_finite_terms_ = false;  // Other than -0.
 };
 
 }  // namespace numafork

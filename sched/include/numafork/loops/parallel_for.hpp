@@ -16,9 +16,8 @@ namespace numafork {
 template <class Space, row_function<Space> Body>
 void parallel_for_chunks(const Space& space, Body&& body, grain given = {}) {
   detail::for_chunks(space.size(), given,
-                     [space, row = detail::carried<Body>(body)](std::uint64_t from, std::uint64_t to) {
-                       space.for_rows(from, to, row);
-                     });
+                     [space, row = detail::carried<Body>(body)](
+                         std::uint64_t from, std::uint64_t to) { space.for_rows(from, to, row); });
 }
 
 /// Calls body(range) for sub-ranges that together cover [first, last) once.

@@ -55,7 +55,9 @@ struct index_range {
     return some;
   }
 
-  void for_rows(std::uint64_t from, std::uint64_t to, const auto& row) const { row(part(from, to)); }
+  void for_rows(std::uint64_t from, std::uint64_t to, const auto& row) const {
+    row(part(from, to));
+  }
 
   Index first;
   Index last;
@@ -71,8 +73,11 @@ template <std::size_t Dimensions>
 struct box {
   using side = index_range<std::ptrdiff_t>;
 
-  constexpr box(side outer, side inner) requires(Dimensions == 2) : sides{outer, inner} {}
-  constexpr box(side outer, side middle, side inner) requires(Dimensions == 3)
+  constexpr box(side outer, side inner)
+    requires(Dimensions == 2)
+      : sides{outer, inner} {}
+  constexpr box(side outer, side middle, side inner)
+    requires(Dimensions == 3)
       : sides{outer, middle, inner} {}
 
   /// Throws std::invalid_argument if there are 2^64 points or more.
@@ -114,7 +119,8 @@ struct box {
 };
 
 box(index_range<std::ptrdiff_t>, index_range<std::ptrdiff_t>) -> box<2>;
-box(index_range<std::ptrdiff_t>, index_range<std::ptrdiff_t>, index_range<std::ptrdiff_t>) -> box<3>;
+box(index_range<std::ptrdiff_t>, index_range<std::ptrdiff_t>, index_range<std::ptrdiff_t>)
+    -> box<3>;
 
 namespace detail {
 

@@ -1,5 +1,6 @@
-// Reductions. For one binary, a result's bits depend only on the range, the functions and any grain:
-// not on the workers or their steals. They are called, and throw, as parallel_for is and does.
+// Reductions. For one binary, a result's bits depend only on the range, the functions and any
+// grain: not on the workers or their steals. They are called, and throw, as parallel_for is and
+// does.
 #pragma once
 
 #include <array>
@@ -44,7 +45,8 @@ template <class T, class Index>
         ((sums[Lane] += at(static_cast<Index>(k + static_cast<Index>(Lane)))), ...);
         k = static_cast<Index>(k + static_cast<Index>(lanes));
       }
-      total = ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+      total =
+          ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
     }(std::make_index_sequence<lanes>{});
   }
   for (; k < row.last; ++k) total += at(k);
@@ -54,15 +56,17 @@ template <class T, class Index>
 // In these two, the space is not empty, and the functions are as carried() gives them.
 
 template <class T, class Space, class Row, class Combine>
-[[nodiscard]] T reduce_rows(const Space& space, const Row& row, const Combine& combine, grain given) {
-  const auto leaf = [space, row, combine](std::uint64_t from, std::uint64_t to) -> T {
+[[nodiscard]] T reduce_rows(const Space& space, const Row& row, const Combine& combine,
+                            grain given) {
+  const auto leaf = [=](std::uint64_t from, std::uint64_t to) -> T {
     if constexpr (requires { space.first; }) {
       return static_cast<T>(row(space.part(from, to)));
     } else {
       std::optional<T> total;
       space.for_rows(from, to, [&](auto... where) {
         auto next = static_cast<T>(row(where...));
-        total.emplace(total ? static_cast<T>(combine(std::move(*total), std::move(next))) : std::move(next));
+        total.emplace(total ? static_cast<T>(combine(std::move(*total), std::move(next)))
+                            : std::move(next));
       });
       return std::move(*total);  // NOLINT(bugprone-unchecked-optional-access): no leaf is empty.
     }
@@ -71,11 +75,13 @@ template <class T, class Space, class Row, class Combine>
 }
 
 template <class T, class Space, class Point, class Combine>
-[[nodiscard]] T reduce_points(const Space& space, const Point& point, const Combine& combine, grain given) {
+[[nodiscard]] T reduce_points(const Space& space, const Point& point, const Combine& combine,
+                              grain given) {
   const auto fold_row = [point, combine](auto... where) {
     const auto [row, at] = along_row(point, where...);
     auto total = static_cast<T>(at(row.first));
-    for (auto k = row[1]; k < row.last; ++k) total = static_cast<T>(combine(std::move(total), at(k)));
+    for (auto k = row[1]; k < row.last; ++k)
+      total = static_cast<T>(combine(std::move(total), at(k)));
     return total;
   };
   return reduce_rows<T>(space, fold_row, combine, given);
@@ -91,7 +97,8 @@ template <class Space, class Identity, row_function<Space> Map,
                                           Combine&& combine, grain given = {}) {
   using value = detail::reduced_t<Identity, detail::row_value_t<Map, Space>, Combine>;
   if (space.size() == 0) return static_cast<value>(std::move(identity));
-  return detail::reduce_rows<value>(space, detail::carried<Map>(map), detail::carried<Combine>(combine), given);
+  return detail::reduce_rows<value>(space, detail::carried<Map>(map),
+                                    detail::carried<Combine>(combine), given);
 }
 
 /// The same, with a value for each point.
@@ -101,7 +108,8 @@ template <class Space, class Identity, point_function<Space> Map,
                                    Combine&& combine, grain given = {}) {
   using value = detail::reduced_t<Identity, detail::point_value_t<Map, Space>, Combine>;
   if (space.size() == 0) return static_cast<value>(std::move(identity));
-  return detail::reduce_points<value>(space, detail::carried<Map>(map), detail::carried<Combine>(combine), given);
+  return detail::reduce_points<value>(space, detail::carried<Map>(map),
+                                      detail::carried<Combine>(combine), given);
 }
 
 /// Adds the values that `map` gives for rows that cover an index_range or a box.
@@ -128,12 +136,14 @@ template <class Space, point_function<Space> Map>
   }
 }
 
-/// Adds the points' values with no rounding. Merge the result with other ranks', or take its value().
+/// Adds the points' values with no rounding. Merge the result with other ranks', or take its
+/// value().
 template <class Space, point_function<Space> Map>
 [[nodiscard]] exact_sum parallel_exact_sum(const Space& space, Map&& map) {
   const std::uint64_t count = space.size();
   if (count == 0) return {};
-  const auto leaf = [space, point = detail::carried<Map>(map)](std::uint64_t from, std::uint64_t to) {
+  const auto leaf = [space, point = detail::carried<Map>(map)](std::uint64_t from,
+                                                               std::uint64_t to) {
     exact_sum total;
     space.for_rows(from, to, [&](auto... where) {
       const auto [row, at] = detail::along_row(point, where...);

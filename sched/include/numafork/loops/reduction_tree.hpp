@@ -75,7 +75,9 @@ class reduction_tree {
     slot() noexcept {
       if constexpr (!std::is_trivially_destructible_v<T>) leaves = 0;
     }
-    ~slot() requires std::is_trivially_destructible_v<T> = default;
+    ~slot()
+      requires std::is_trivially_destructible_v<T>
+    = default;
     ~slot() {
       if (leaves != 0) value.~T();
     }
@@ -154,6 +156,7 @@ template <class T, class Leaf, class Combine>
   using tree = reduction_tree<T, Leaf, Combine>;
   using slot = typename tree::slot;
   const std::uint64_t number = leaves.number();
+  if (number == 0) __builtin_unreachable();  // Or GCC warns that no slot is written.
   std::array<slot, sizeof(slot) <= 32 ? 64 : 1> nearby;
   std::unique_ptr<slot[]> far;  // NOLINT(modernize-avoid-c-arrays): vector would zero them.
   if (number > nearby.size()) far.reset(new slot[number]);

@@ -23,7 +23,8 @@ class array : public detail::elements<T> {
       : array{count, where, [](T* at, std::size_t) noexcept(noexcept(T())) { new (at) T(); }} {}
 
   array(std::size_t count, const T& value, const placement& where = {})
-      : array{count, where, [&](T* at, std::size_t) noexcept(copies_safely) { new (at) T(value); }} {}
+      : array{count, where,
+              [&](T* at, std::size_t) noexcept(copies_safely) { new (at) T(value); }} {}
 
   /// One element for each point of `stored`, in row order, placed for loops over `looped`.
   template <std::size_t Dimensions>

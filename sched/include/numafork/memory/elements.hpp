@@ -26,7 +26,9 @@ class elements {
   [[nodiscard]] const T* end() const noexcept { return data_ + size_; }
   // Any integer type, since a loop's index may be signed.
   [[nodiscard]] T& operator[](std::integral auto index) noexcept { return data_[index]; }
-  [[nodiscard]] const T& operator[](std::integral auto index) const noexcept { return data_[index]; }
+  [[nodiscard]] const T& operator[](std::integral auto index) const noexcept {
+    return data_[index];
+  }
 
   /// As numafork::page_nodes.
   [[nodiscard]] std::vector<int> page_nodes() const {

@@ -59,7 +59,9 @@ class per_worker {
 
   [[nodiscard]] std::size_t size() const noexcept { return slots_.size(); }
   [[nodiscard]] T& operator[](std::size_t worker) noexcept { return slots_[worker].value; }
-  [[nodiscard]] const T& operator[](std::size_t worker) const noexcept { return slots_[worker].value; }
+  [[nodiscard]] const T& operator[](std::size_t worker) const noexcept {
+    return slots_[worker].value;
+  }
 
   /// A range of all the values, in the workers' order.
   [[nodiscard]] auto all() noexcept { return slots_ | std::views::transform(&slot::value); }
@@ -80,8 +82,9 @@ template <std::copy_constructible T>
 class replicated {
  public:
   explicit replicated(const T& value)
-      : copy_for_{detail::call_on_each_node(
-            [&](const placement& where) { copies_.push_back(std::allocate_shared<T>(allocator<T>{where}, value)); })} {}
+      : copy_for_{detail::call_on_each_node([&](const placement& where) {
+          copies_.push_back(std::allocate_shared<T>(allocator<T>{where}, value));
+        })} {}
 
   /// The nearest copy, or the first outside the pool that this was made in. Any thread may call.
   [[nodiscard]] const T& local() const noexcept {

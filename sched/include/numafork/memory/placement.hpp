@@ -66,7 +66,8 @@ namespace detail {
 /// not the shape's points.
 [[nodiscard]] void* allocate_placed(std::size_t count, std::size_t size, std::size_t alignment,
                                     const placement& where);
-void free_placed(void* memory, std::size_t bytes, std::size_t alignment, bool always_mapped) noexcept;
+void free_placed(void* memory, std::size_t bytes, std::size_t alignment,
+                 bool always_mapped) noexcept;
 
 bool move_pages(const void* memory, std::size_t count, std::size_t size, const placement& where);
 

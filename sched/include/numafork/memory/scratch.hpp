@@ -25,7 +25,8 @@ void return_scratch(const scratch_block& block) noexcept;
 /// The next one of about that size gets it with no system call or page fault. Any thread may make
 /// one. Throws std::bad_alloc.
 template <class T>
-  requires std::is_trivially_destructible_v<T> && std::is_trivially_copyable_v<T> && (alignof(T) <= 64)
+  requires std::is_trivially_destructible_v<T> && std::is_trivially_copyable_v<T> &&
+           (alignof(T) <= 64)
 class scratch : public detail::elements<T> {
  public:
   explicit scratch(std::size_t count) : scratch{detail::take_scratch(count, sizeof(T)), count} {}

@@ -20,7 +20,7 @@ struct machine {
   struct cpu {
     int number = 0;            ///< The operating system's number.
     int numa_node = 0;         ///< The operating system's number of its nearest ordinary memory.
-    int fast_node = 0;  ///< Its high-bandwidth memory, if it has any, or else the same.
+    int fast_node = 0;         ///< Its high-bandwidth memory, if it has any, or else the same.
     int package = 0;           ///< Counted from 0.
     int core = 0;              ///< The domain of its core.
     int cache_group = 0;       ///< Its L3, NUMA node or package, whichever is smallest.

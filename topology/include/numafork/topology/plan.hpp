@@ -37,7 +37,7 @@ struct plan {
     int package = 0;
     int cache_group = 0;            ///< Equal for workers that share a cache and a NUMA node.
     std::vector<ring> steal_order;  ///< Nearest first; each other worker is in one ring.
-    int fast_node = 0;  ///< Its high-bandwidth memory, or else numa_node.
+    int fast_node = 0;              ///< Its high-bandwidth memory, or else numa_node.
   };
 
   /// Something that is worse than it could be: its cause, and what mends it.
