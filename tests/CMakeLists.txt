@@ -92,7 +92,7 @@ target_include_directories(model-check PRIVATE
 # Relacy switches stacks with longjmp, which a fortified glibc forbids.
 target_compile_options(model-check PRIVATE -U_FORTIFY_SOURCE)
 add_check(Model.LosesNoTaskAndNoWakeUp model-check)
-foreach(ordering membarrier push unlock retire last-look wake line watcher loop-end)
+foreach(ordering membarrier push unlock frame-end last-look wake line watcher loop-end)
   add_check(Model.FailsWhenWeakened/${ordering} model-check ${ordering})
 endforeach()
 

@@ -327,7 +327,7 @@ int main(int argc, char** argv) {
   if (weaken == "membarrier") return fails<owner_races_thief>({}, model::barrier::ordinary_fence);
   if (weaken == "push") return fails<owner_races_thief>("detail::push(");
   if (weaken == "unlock") return fails<owner_races_thief>("spin_lock::unlock");
-  if (weaken == "retire") return fails<owner_races_thief>("deque::retire");
+  if (weaken == "frame-end") return fails<owner_races_thief>("deque::end_frame");
   if (weaken == "last-look") return fails<fork_races_sleep>("seating::any_listed");
   if (weaken == "wake") return fails<fork_races_sleep>("seating::wake");
   if (weaken == "line") return fails<callers_share_one_seat>("seating::serve_line");

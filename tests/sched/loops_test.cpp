@@ -67,7 +67,7 @@ TEST_P(Loop, ChunksTileARangePast32Bits) {
       chunks[part.first] += part.last - part.first;
     });
     std::int64_t next = -reach;
-    for (const auto [first, size] : chunks) {
+    for (const auto& [first, size] : chunks) {
       ASSERT_EQ(first, next);
       next += size;
     }

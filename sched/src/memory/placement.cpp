@@ -212,7 +212,12 @@ bool detail::move_pages(const void* memory, std::size_t count, std::size_t size,
   if (count == 0 || !placed.binds) return count == 0;
   const layout elements{count, size, offset_in_page(memory)};
   auto* const pages = static_cast<std::byte*>(const_cast<void*>(memory)) - elements.offset;
-  return bind_runs(pages, elements.runs(placed, where, page_size()));
+  const auto runs = elements.runs(placed, where, page_size());
+  // A huge page would move whole. Advice about a part of one makes the kernel split it.
+  for (const page_run& run : runs) {
+    if (run.first != 0) madvise(pages + run.first, page_size(), MADV_COLD);
+  }
+  return bind_runs(pages, runs);
 }
 
 }  // namespace numafork

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <iterator>
 #include <memory>
@@ -25,23 +27,44 @@ concept parallel_sortable =
 
 namespace detail {
 
-inline constexpr std::ptrdiff_t insertion_length = 16;
+inline constexpr std::ptrdiff_t insertion_length = 8;
+
+/// By masking bits, since GCC makes a branch of a choice between floating-point values.
+template <class T>
+void swap_if(bool condition, T& a, T& b) {
+  using word =
+      std::conditional_t<sizeof(T) % 8 == 0, std::uint64_t,
+                         std::conditional_t<sizeof(T) % 4 == 0, std::uint32_t, std::uint8_t>>;
+  using words = std::array<word, sizeof(T) / sizeof(word)>;
+  words x;
+  words y;
+  std::memcpy(&x, std::addressof(a), sizeof(T));
+  std::memcpy(&y, std::addressof(b), sizeof(T));
+  const auto mask = static_cast<word>(-static_cast<word>(condition));
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const auto difference = static_cast<word>((x[i] ^ y[i]) & mask);
+    x[i] ^= difference;
+    y[i] ^= difference;
+  }
+  std::memcpy(static_cast<void*>(std::addressof(a)), &x, sizeof(T));
+  std::memcpy(static_cast<void*>(std::addressof(b)), &y, sizeof(T));
+}
 
 /// Stable.
 template <class Iterator, class Less>
 void insertion_sort(Iterator first, Iterator last, const Less& less) {
   for (Iterator next = first; next != last; ++next) {
     if constexpr (cheap_to_copy<std::iter_value_t<Iterator>>) {
-      // Each earlier element is stored again, one place up or where it was: nothing to mispredict.
-      const std::iter_value_t<Iterator> sinking = *next;
-      Iterator hole = next;
-      std::ptrdiff_t passes = 1;
-      for (Iterator at = next; at != first; hole -= passes) {
-        const std::iter_value_t<Iterator> above = *--at;
-        passes &= static_cast<std::ptrdiff_t>(static_cast<bool>(less(sinking, above)));
-        at[passes] = above;
+      // It sinks all the way, swapping or not: more work, but nothing to mispredict.
+      std::iter_value_t<Iterator> sinking = *next;
+      for (Iterator hole = next; hole != first; --hole) {
+        std::iter_value_t<Iterator> above = hole[-1];
+        swap_if(less(sinking, above), sinking, above);
+        *hole = sinking;
+        sinking = above;
       }
-      *hole = sinking;
+      *first = sinking;
     } else if (next != first && less(*next, next[-1])) {
       auto sinking = std::ranges::iter_move(next);
       Iterator hole = next;

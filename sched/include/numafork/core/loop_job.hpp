@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
@@ -24,7 +25,8 @@ class call_site {
 
   void record(std::uint64_t count, std::uint64_t measured) noexcept {
     const std::uint64_t old = rate(count);
-    const std::uint64_t kept = measured < UINT32_MAX ? measured + 1 : UINT32_MAX;
+    // It falls only by halves: taking a heavy loop for cheap costs far more than the reverse.
+    const std::uint64_t kept = std::clamp<std::uint64_t>(measured, (old / 2) + 1, UINT32_MAX);
     // Many workers may read this line, so it is written only for a real change.
     if (8 * kept < 7 * old || 7 * kept > 8 * old) {
       rates_[size_class(count)].store(static_cast<std::uint32_t>(kept), std::memory_order_relaxed);

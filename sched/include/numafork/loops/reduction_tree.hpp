@@ -23,12 +23,12 @@
 
 namespace numafork::detail {
 
-/// Up to 64 items are a leaf each, in case they are heavy. Then leaves grow to 64 items, then their
-/// number to 1024, then both.
+/// Up to 64 items are a leaf each, in case they are heavy. From there, the leaves' size and their
+/// number take turns to grow: light items want long leaves, and heavy ones many.
 [[nodiscard]] constexpr pieces leaves_for(std::uint64_t count, grain given = {}) noexcept {
   if (given.size != 0) return {count, given.size};
   const int bits = 64 - std::countl_zero(std::max<std::uint64_t>(count, 1) - 1);
-  const int leaf_bits = std::max({std::clamp(bits - 6, 0, 6), std::min(bits - 10, 12), bits - 13});
+  const int leaf_bits = std::max({std::clamp(bits - 6, 0, 7), std::min(bits - 8, 11), bits - 13});
   return {count, std::uint64_t{1} << leaf_bits};
 }
 
