@@ -73,11 +73,13 @@ void print_pages() {
   const auto turns = nf::array<double>(n, nf::placement::interleaved()).page_nodes();
   shares["interleaved"] = std::ranges::adjacent_find(turns) == turns.end() ? 1 : 0;
 
-  const nf::replicated table{std::vector<double>(n, 1)};
+  const nf::replicated table{std::pair{std::vector<double>(n, 1), nf::array<double>(n, 1.0)}};
   std::atomic<int> far_copies{0};
   nf::on_each_worker([&] {
     const int node = workers[static_cast<std::size_t>(nf::this_worker::index())].numa_node;
-    far_copies += share_placed(*table, [&](auto) { return node; }) < 0.99 ? 1 : 0;
+    const auto here = [&](auto) { return node; };
+    far_copies +=
+        share_placed(table->first, here) * share_placed(table->second, here) < 0.99 ? 1 : 0;
   });
   shares["replicated"] = far_copies == 0 ? 1 : 0;
 

@@ -36,22 +36,39 @@ TEST(Board, EightHeavyItemsUseEightWorkersInLoopsAndReductionsNestedOrNot) {
   pool.invoke([&] { test::join_stolen(both); });
 }
 
+void loop_of_two(meeting* both) {
+  nf::parallel_for(0, 2, [both](int) {
+    if (both != nullptr) both->attend();
+  });
+}
+
 TEST(Board, ALoopThatWasAlwaysCheapIsStillSharedWhenItBlocks) {
   nf::pool pool{{.workers = 2}};
-  const auto loop = [](meeting* both) {
-    nf::parallel_for(0, 2, [both](int) {
-      if (both != nullptr) both->attend();
-    });
-  };
   for (const auto pause : {0ms, 5ms}) {
     pool.invoke([&] {
-      for (int step = 0; step < 1000; ++step) loop(nullptr);
+      for (int step = 0; step < 1000; ++step) loop_of_two(nullptr);
       std::this_thread::sleep_for(pause);
       meeting both{2};
-      loop(&both);
+      loop_of_two(&both);
       EXPECT_TRUE(both.has_met());
     });
   }
+}
+
+TEST(Board, AQuietLoopIsWatchedWhileSomeoneWaitsInLineForTheCallersSeat) {
+  nf::pool pool{{.workers = 2}};
+  std::atomic<int> errands{0};
+  std::jthread other;
+  pool.invoke([&] {
+    for (int step = 0; step < 1000; ++step) loop_of_two(nullptr);
+    other = std::jthread{[&] { pool.on_each_worker([&] { ++errands; }); }};
+    test::wait_until([&] { return errands == 1; });
+    std::this_thread::sleep_for(5ms);
+    meeting both{2};
+    loop_of_two(&both);
+  });
+  other.join();
+  EXPECT_EQ(errands, 2);
 }
 
 TEST(Board, TheRestOfABlockedWorkersSliceIsStolen) {
@@ -135,14 +152,13 @@ TEST(Board, AWaitingCallerRunsWhatTheBodyForks) {
 TEST(Board, BodiesRunInTheCallersFloatingPointMode) {
   nf::pool pool{{.workers = 3}};
   meeting all{3};
-  std::fesetround(FE_DOWNWARD);
   pool.invoke([&] {
+    std::fesetround(FE_DOWNWARD);
     nf::parallel_for(0, 3, [&](int) {
       all.attend();
       EXPECT_EQ(std::fegetround(), FE_DOWNWARD);
     });
   });
-  std::fesetround(FE_TONEAREST);
 }
 
 TEST(Board, ManyCallersLoopAtOnce) {

@@ -80,6 +80,7 @@ TEST(Allocator, ServesAGrowingVectorAndMovesBetweenPlacements) {
   std::vector<int, nf::allocator<int>> numbers{nf::allocator<int>{nf::placement::interleaved()}};
   for (int i = 0; i < 100'000; ++i) numbers.push_back(i);
   std::vector<int, nf::allocator<int>> other(3);
+  EXPECT_TRUE(other.get_allocator() == nf::allocator<double>{});
   other = std::move(numbers);
   EXPECT_TRUE(std::ranges::equal(other, std::views::iota(0, 100'000)));
 }

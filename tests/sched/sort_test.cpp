@@ -77,6 +77,16 @@ TEST_P(Sort, BothTakeMoveOnlyElementsInAnyRandomAccessRange) {
   });
 }
 
+bool is_greater(int a, int b) { return a > b; }
+
+TEST_P(Sort, TakesAPlainFunctionAndABuiltInArray) {
+  run([] {
+    int keys[] = {2, 3, 1};  // NOLINT(modernize-avoid-c-arrays)
+    nf::parallel_sort(keys, is_greater);
+    EXPECT_THAT(keys, testing::ElementsAre(3, 2, 1));
+  });
+}
+
 TEST(SortAdversary, CannotMakeItQuadratic) {
   // Values are decided only when compared, so that each pivot turns out to be among the smallest.
   constexpr int n = 20'000;

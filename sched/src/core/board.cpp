@@ -61,10 +61,12 @@ bool board::try_run(const loop_job& job, seat& self) {
     return false;
   }
   serial_ = serial;
+  // Before the mail, so that a seat which turns out busy finds the loop when it is free.
+  if (!is_cheap) announced_.store(next_epoch_);
   posting loop = post(job, rate, self);
   if (!is_cheap) {
     state_.store(state_word(serial_, 0, loud), posted);
-    announce(loop, self);
+    fan_out(loop.epoch, {loop.first_seat, loop.first_seat + loop.slices}, self);
     // Rounding up keeps a loop near the limit from changing back and forth.
     job.site->record(job.count, rate_of(run_loudly(loop, self) * 9 / 8, job.count));
   } else if (const auto start = should_sample() ? now() : nanoseconds{}; !run_quietly(loop, self)) {
@@ -193,12 +195,15 @@ nanoseconds board::run_loudly(const posting& loop, seat& self) noexcept {
 
 // Signalling.
 
-void board::announce(const posting& loop, seat& self) noexcept {
-  fan_out(loop.epoch, {loop.first_seat, loop.first_seat + loop.slices}, self);
-  // The mail goes first since it is quicker; this is for the seats that it does not reach.
-  for (std::uint64_t last = announced_.load(); last < loop.epoch;) {
-    if (announced_.compare_exchange_weak(last, loop.epoch)) break;
+void board::promote(std::uint64_t state, seat& self) noexcept {
+  if (!state_.compare_exchange_strong(state, state - quiet + loud)) return;
+  const std::optional<posting> loop = read();
+  if (!loop) return;
+  // By now the caller may have finished this loop, and announced its next.
+  for (std::uint64_t last = announced_.load(); last < loop->epoch;) {
+    if (announced_.compare_exchange_weak(last, loop->epoch)) break;
   }
+  fan_out(loop->epoch, {loop->first_seat, loop->first_seat + loop->slices}, self);
 }
 
 void board::fan_out(std::uint64_t epoch, worker_range seats, seat& self) noexcept {
@@ -233,20 +238,24 @@ std::optional<board::posting> board::take_part(seat& self, bool was_searching) n
   __builtin_prefetch(body_copy_.data());
   const std::uint64_t letter = self.mail.load();
   const bool has_mail = letter != std::exchange(self.last_mail, letter);
-  if (!has_mail) self.last_loop = std::max(self.last_loop, announced_.load());
+  const std::uint64_t announced = has_mail ? 0 : announced_.load();
   const std::optional<posting> loop = read();
-  if (!loop) return std::nullopt;
+  if (!loop) {
+    // Otherwise it is about to be posted, and is still news.
+    if (!has_mail && is_over(announced)) self.last_loop = std::max(self.last_loop, announced);
+    return std::nullopt;
+  }
   self.last_loop = loop->epoch;
 
-  if (has_mail && (letter >> 32U) == (loop->epoch & 0xffffffffU)) {
+  const bool is_mailed = has_mail && (letter >> 32U) == (loop->epoch & 0xffffffffU);
+  if (is_mailed) {
     fan_out(loop->epoch,
             {static_cast<int>((letter >> 16U) & 0xffffU), static_cast<int>(letter & 0xffffU)},
             self);
   }
   // A sleeper that the mail has missed is reached along this chain.
-  if (was_searching && (!has_mail || loop->slices == pool_.size()) && !is_over(loop->epoch)) {
-    pool_.recruit(self);
-  }
+  const bool may_be_missed = !is_mailed || (was_searching && loop->slices == pool_.size());
+  if (may_be_missed && !is_over(loop->epoch)) pool_.recruit(self);
   work_on(*loop, self.index - loop->first_seat, self);
   return loop;
 }
@@ -347,7 +356,8 @@ bool board::start_watching() noexcept {
   return wants_watcher() && watch_.compare_exchange_strong(wanted, watch::kept);
 }
 
-void board::stop_watching() noexcept {
+void board::stop_watching(seat& self) noexcept {
+  if (const std::uint64_t state = state_.load(); volume_of(state) == quiet) promote(state, self);
   watch_.store(watch::none);
   const std::uint64_t tenant = tenant_.load();
   const std::uint64_t state = state_.load();
@@ -366,9 +376,7 @@ bool board::keep_watch(std::uint64_t& seen, seat& self) noexcept {
     if (tenant_.load() == state_word(serial_of(state), 0, quiet)) overran_.store(serial_of(state));
     return false;
   }
-  if (state_.compare_exchange_strong(state, state - quiet + loud)) {
-    if (const auto loop = read()) announce(*loop, self);
-  }
+  promote(state, self);
   return true;
 }
 

@@ -54,7 +54,8 @@ class board {
 
   [[nodiscard]] bool wants_watcher() const noexcept { return watch_.load() == watch::wanted; }
   [[nodiscard]] bool start_watching() noexcept;
-  void stop_watching() noexcept;
+  /// Turns a quiet loop loud, since nobody else may be free to watch it.
+  void stop_watching(seat& self) noexcept;
   /// Turns a quiet loop loud if it has not moved since `seen`. Returns true if anything has.
   bool keep_watch(std::uint64_t& seen, seat& self) noexcept;
 
@@ -79,7 +80,7 @@ class board {
   [[nodiscard]] std::optional<posting> read() const noexcept;
   [[nodiscard]] bool run_quietly(posting& loop, seat& self) noexcept;
   [[nodiscard]] nanoseconds run_loudly(const posting& loop, seat& self) noexcept;
-  void announce(const posting& loop, seat& self) noexcept;
+  void promote(std::uint64_t state, seat& self) noexcept;
   void fan_out(std::uint64_t epoch, worker_range seats, seat& self) noexcept;
   void mail(std::uint64_t epoch, worker_range seats, seat& self) noexcept;
   bool work_on(const posting& loop, int index, seat& self) noexcept;

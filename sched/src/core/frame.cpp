@@ -7,30 +7,6 @@
 namespace numafork::detail {
 namespace {
 
-/// A call into the pool that the thread is in already. It keeps its seat and scope, but its tasks
-/// get the mode that it has now.
-class nested_call {
- public:
-  nested_call() noexcept : outer_mode_{adopt(own_mode_)} {}
-  ~nested_call() {
-    adopt(outer_mode_);
-    set_fp_mode(own_mode_);
-  }
-  nested_call(const nested_call&) = delete;
-  nested_call& operator=(const nested_call&) = delete;
-
- private:
-  static fp_mode adopt(fp_mode mode) noexcept {
-    context& current = this_thread().current;
-    if (current.mode == mode) return mode;
-    current.tasks->open();
-    return std::exchange(current.mode, mode);
-  }
-
-  fp_mode own_mode_ = current_fp_mode();
-  fp_mode outer_mode_;
-};
-
 /// Runs a stolen group task. If that took less time than a steal is worth, goes back for more.
 void run_members(seat& place, group_task& first, int victim) noexcept {
   constexpr nanoseconds worth_a_steal = std::chrono::microseconds{20};
@@ -111,6 +87,20 @@ void drain(group_state& group) noexcept {
 void leave(group_state& group) noexcept {
   bell& joiner = bell_for(&group);
   if (group.pending.fetch_sub(1) == 1) joiner.ring();
+}
+
+nested_call::nested_call() noexcept : outer_mode_{adopt(own_mode_)} {}
+
+nested_call::~nested_call() {
+  adopt(outer_mode_);
+  set_fp_mode(own_mode_);
+}
+
+fp_mode nested_call::adopt(fp_mode mode) noexcept {
+  context& current = this_thread().current;
+  if (current.mode == mode) return mode;
+  current.tasks->open();
+  return std::exchange(current.mode, mode);
 }
 
 absence::absence() noexcept : lent_{this_thread().current.place} {

@@ -73,6 +73,22 @@ class root_call {
   frame root_;
 };
 
+/// A call into the pool that the thread is in already. It keeps its seat and scope, but its tasks
+/// get the floating-point mode that it has now.
+class nested_call {
+ public:
+  nested_call() noexcept;
+  ~nested_call();
+  nested_call(const nested_call&) = delete;
+  nested_call& operator=(const nested_call&) = delete;
+
+ private:
+  static fp_mode adopt(fp_mode mode) noexcept;
+
+  fp_mode own_mode_ = current_fp_mode();
+  fp_mode outer_mode_;
+};
+
 /// A function for a seat's own thread, and no other, to call.
 struct errand {
   void (*function)(void*);

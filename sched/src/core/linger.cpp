@@ -24,7 +24,7 @@ class lingerer {
         break;
       }
     }
-    if (is_watcher_) loops_.stop_watching();
+    if (is_watcher_) loops_.stop_watching(self_);
   }
 
  private:
@@ -46,8 +46,8 @@ class lingerer {
       idle_since_ = now();
       return true;
     }
-    if (is_wanted) return false;
     is_watcher_ = is_watcher_ || loops_.start_watching();
+    if (is_wanted) return false;
     if (time - last_look_ >= between_looks) {
       last_look_ = time;
       if (is_watcher_ && loops_.keep_watch(seen_, self_)) idle_since_ = time;

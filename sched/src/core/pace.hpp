@@ -30,7 +30,9 @@ class pace {
 
   /// How many of `remaining` iterations to take. Half are left for others, while worth stealing.
   [[nodiscard]] std::uint64_t next(std::uint64_t remaining) const noexcept {
-    return std::clamp(remaining / 2, worth(nanoseconds{2500}), longest());
+    // With no history, any iteration may be the heavy one, so the halving goes on to the end.
+    const std::uint64_t shortest = usual_ != 0 ? worth(nanoseconds{2500}) : 1;
+    return std::clamp(remaining / 2, shortest, longest());
   }
 
   /// Cheap iterations may be followed by dear ones, so chunks grow by steps, and only so far.

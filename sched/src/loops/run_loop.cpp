@@ -91,7 +91,11 @@ void run_in_pool(const loop_job& job) {
 }  // namespace
 
 void run_loop(const loop_job& job) {
-  if (this_thread().current.pool != nullptr) return run_in_pool(job);
+  if (this_thread().current.pool != nullptr) {
+    const nested_call call;
+    return run_in_pool(job);
+  }
+  if (this_thread().only_node >= 0) return job.run(job.body, 0, job.count);
   const root_call call{common_seating()};
   run_in_pool(job);
 }

@@ -27,6 +27,7 @@ std::vector<std::size_t> call_on_each_node(const std::function<void(const placem
     }
     std::exception_ptr error;
     thread_on(cpus, [&, node = number] {
+      this_thread().only_node = node;
       try {
         make({placement::kind::on_node, node});
       } catch (...) {

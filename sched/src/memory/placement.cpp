@@ -132,6 +132,29 @@ std::byte* map_aligned(std::size_t length, std::size_t alignment) {
   return pages;
 }
 
+std::byte* map_placed(const layout& elements, std::size_t alignment, const placement& where) {
+  const plan& placed = detail::current_seating().placement();
+  const auto nodes = detail::cpus_by_node(placed);
+  // A boundary moves by up to half a page, so huge ones must be small beside each node's part.
+  const std::size_t huge = detail::huge_page_size();
+  const bool is_huge = elements.length() >= huge * (nodes.size() == 1 ? 1 : 8 * nodes.size());
+  const std::size_t unit = is_huge ? huge : page_size();
+  const auto runs = elements.runs(placed, where, unit);
+
+  std::byte* const pages = map_aligned(elements.length(), std::max(unit, alignment));
+  madvise(pages, elements.length(), is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  try {
+    // With every worker on one node, the default leaves any policy of the process's own in force.
+    const bool has_choice = nodes.size() > 1 || where.how != kind::like_loops;
+    if (placed.binds && has_choice && !bind_runs(pages, runs))
+      touch_first(pages, runs, unit, nodes);
+  } catch (...) {
+    munmap(pages, elements.length());
+    throw;
+  }
+  return pages;
+}
+
 /// Arrays that all began at the start of a page would fight for the same cache sets.
 std::size_t next_stagger(std::size_t alignment) {
   static std::atomic<std::size_t> turn{0};
@@ -172,27 +195,14 @@ void* detail::allocate_placed(std::size_t count, std::size_t size, std::size_t a
     return ::operator new(count * size, heap_alignment(alignment));
   }
 
-  const plan& placed = current_seating().placement();
-  const auto nodes = cpus_by_node(placed);
-  // A boundary moves by up to half a page, so huge ones must be small beside each node's part.
-  const bool is_huge =
-      count * size >= huge_page_size() * (nodes.size() == 1 ? 1 : 8 * nodes.size());
-  const std::size_t unit = is_huge ? huge_page_size() : page_size();
   const layout elements{count, size, next_stagger(alignment)};
-  const auto runs = elements.runs(placed, where, unit);
-
-  std::byte* const pages = map_aligned(elements.length(), std::max(unit, alignment));
-  madvise(pages, elements.length(), is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-  try {
-    // With every worker on one node, the default leaves any policy of the process's own in force.
-    const bool has_choice = nodes.size() > 1 || where.how != kind::like_loops;
-    if (placed.binds && has_choice && !bind_runs(pages, runs))
-      touch_first(pages, runs, unit, nodes);
-  } catch (...) {
-    munmap(pages, elements.length());
-    throw;
+  if (const int node = this_thread().only_node; node >= 0) {
+    // If binding is refused, this thread is on that node, and will be the first to write.
+    std::byte* const pages = map_aligned(elements.length(), std::max(page_size(), alignment));
+    static_cast<void>(bind_pages({pages, elements.length()}, {&node, 1}));
+    return pages + elements.offset;
   }
-  return pages + elements.offset;
+  return map_placed(elements, alignment, where) + elements.offset;
 }
 
 void detail::free_placed(void* memory, std::size_t bytes, std::size_t alignment,

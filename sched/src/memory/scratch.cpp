@@ -26,7 +26,7 @@ class alignas(detail::cache_line) shelf {
     const std::lock_guard guard{lock_};
     const auto found = std::find_if(kept_.rbegin(), kept_.rend(), [&](const scratch_block& block) {
       return block.pool == pool && block.bytes >= bytes &&
-             block.bytes - bytes <= (bytes / 4) + 4096;
+             block.bytes - bytes <= (bytes / 16) + 4096;
     });
     if (found == kept_.rend()) return {};
     const scratch_block block = *found;

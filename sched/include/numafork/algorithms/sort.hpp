@@ -19,11 +19,13 @@
 
 namespace numafork {
 
-/// Can be sorted by several threads at once.
+/// Can be sorted by several threads at once, with a comparison that changes nothing.
 template <class Range, class Less>
 concept parallel_sortable =
     indexable_range<Range> && parallel_output<std::ranges::iterator_t<Range>> &&
-    std::sortable<std::ranges::iterator_t<Range>, Less>;
+    std::permutable<std::ranges::iterator_t<Range>> &&
+    std::strict_weak_order<const Less&, const std::ranges::range_value_t<Range>&,
+                           const std::ranges::range_value_t<Range>&>;
 
 namespace detail {
 

@@ -33,6 +33,7 @@ struct alignas(64) thread_state {
   atomic<task*> top{nullptr};   ///< The newest private task. Only its thread writes it.
   atomic<bool> diverted{true};  ///< Sends every push and pop down its slow path.
   unsigned short_loops = 0;
+  int only_node = -1;  ///< If set, its loops stay on this thread and its memory on this NUMA node.
   block_cache blocks;
   context current;
   int uncaught_before = 0;  ///< Exceptions that were in flight when the running task began.

@@ -89,28 +89,26 @@ template <class First, class Second>
 concept cheap_to_pass = sizeof(First) <= sizeof(void*) && sizeof(Second) <= sizeof(void*) &&
                         sizeof(pair_of<First, Second>) <= 2 * sizeof(void*);
 
+template <class First, class Second>
+[[gnu::always_inline]] inline pair_of<First, Second> join_all(First first, Second second) {
+  if constexpr (cheap_to_pass<First, Second>) {
+    return join_two_out_of_line(first, second);
+  } else {
+    return join_two(first, second);
+  }
+}
+
 /// Two branches as one. Nesting them to the left leaves the last argument oldest, for thieves.
 template <class First, class Second>
 struct both {
   First first;
   Second second;
-  [[gnu::always_inline]] pair_of<First, Second> operator()() {
-    if constexpr (cheap_to_pass<First, Second>) {
-      return join_two_out_of_line(first, second);
-    } else {
-      return join_two(first, second);
-    }
-  }
+  [[gnu::always_inline]] pair_of<First, Second> operator()() { return join_all(first, second); }
 };
 
-template <class Joined>
-[[gnu::always_inline]] inline auto join_all(Joined joined) {
-  return joined();
-}
-
-template <class Joined, class Next, class... Rest>
-[[gnu::always_inline]] inline auto join_all(Joined joined, Next next, Rest... rest) {
-  return join_all(both<Joined, Next>{joined, next}, rest...);
+template <class First, class Second, class Third, class... Rest>
+[[gnu::always_inline]] inline auto join_all(First first, Second second, Third third, Rest... rest) {
+  return join_all(both<First, Second>{first, second}, third, rest...);
 }
 
 /// Moves `Count` results out of left-nested pairs, and into a tuple ahead of `later`.

@@ -33,8 +33,9 @@ class allocator {
   [[nodiscard]] const placement& where() const noexcept { return where_; }
 
   /// Whether each can free what the other allocated.
-  friend bool operator==(const allocator& a, const allocator& b) noexcept {
-    return detail::maps_small_blocks(a.where_) == detail::maps_small_blocks(b.where_);
+  template <class Other>
+  bool operator==(const allocator<Other>& other) const noexcept {
+    return detail::maps_small_blocks(where_) == detail::maps_small_blocks(other.where());
   }
 
  private:
