@@ -67,7 +67,7 @@ inline void add_sort(const std::string& runtime,
         }
       }
     };
-    const std::string name = kind + ", " + std::to_string(n) + '/' + runtime;
+    const std::string name = (kind + ", " + std::to_string(n) + '/').append(runtime);
     benchmark::RegisterBenchmark(name.c_str(), measure)->UseManualTime();
   }
 }

@@ -25,7 +25,7 @@ TEST_P(Reduce, FindsTheFirstMinimumWithItsIndex) {
   run([] {
     const auto least = nf::parallel_reduce(
         -500, 100'000, std::pair{INT_MAX, 0},
-        [](int i) { return std::pair{std::abs(i % 777 - 300), i}; },
+        [](int i) { return std::pair{std::abs((i % 777) - 300), i}; },
         [](auto a, auto b) { return b.first < a.first ? b : a; });
     EXPECT_EQ(least, std::pair(0, 300));
   });

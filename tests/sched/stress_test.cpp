@@ -38,7 +38,8 @@ class program {
  private:
   [[nodiscard]] std::uint64_t add(std::uint64_t seed, auto a, auto b, auto c) const {
     std::atomic<std::uint64_t> sum{0};
-    const auto adding = [&](auto part) { return [&sum, part] { sum += part(); }; };
+    const auto adding = [&](auto term) { return [&sum, term] { sum += term(); }; };
+    const auto part = [&](int i) { return std::array{a, b, c}.at(static_cast<std::size_t>(i))(); };
     nf::task_group group;
     switch ((seed >> 20U) % 16) {
       case 0:
@@ -67,11 +68,10 @@ class program {
         break;
       case 7:
       case 8:
-        nf::parallel_for(0, 3, [&](int i) { sum += i == 0 ? a() : (i == 1 ? b() : c()); });
+        nf::parallel_for(0, 3, [&](int i) { sum += part(i); });
         break;
       case 9:
-        return nf::parallel_sum(0, 300,
-                                [&](int i) { return i == 7 ? a() : (i == 299 ? b() + c() : 0); });
+        return nf::parallel_sum(0, 300, [&](int i) { return i % 100 == 7 ? part(i / 100) : 0; });
       default:
         nf::join(adding(a), adding(b), adding(c));
     }

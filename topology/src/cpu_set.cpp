@@ -8,7 +8,6 @@
 
 namespace numafork {
 
-using detail::cpus_per_word;
 using detail::kernel_mask;
 
 cpu_set detail::to_cpu_set(const kernel_mask& mask) {

@@ -19,7 +19,9 @@ constexpr std::uint64_t state_word(std::uint64_t serial, int first_open, volume 
 }
 constexpr volume volume_of(std::uint64_t state) noexcept { return static_cast<volume>(state % 4); }
 constexpr std::uint64_t serial_of(std::uint64_t state) noexcept { return state >> 16U; }
-constexpr int first_open_of(std::uint64_t state) noexcept { return (state & 0xffffU) >> 2U; }
+constexpr int first_open_of(std::uint64_t state) noexcept {
+  return static_cast<int>((state & 0xffffU) >> 2U);
+}
 
 // Mail holds the low half of the epoch, and the seats that its reader must reach.
 constexpr std::uint64_t mail_word(std::uint64_t epoch, worker_range seats) noexcept {

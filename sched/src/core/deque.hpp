@@ -111,7 +111,7 @@ class alignas(cache_line) deque {
   void force(std::uint64_t request, seat* thief) noexcept;
   [[nodiscard]] scope* find_lane(const group_state& group) noexcept;
   [[nodiscard]] scope* add_lane(group_state& group, transaction& change) noexcept;
-  void retire(scope& ended, std::uint64_t next_id) noexcept;
+  static void retire(scope& ended, std::uint64_t next_id) noexcept;
 
   // What thieves read first.
   spin_lock lock_;

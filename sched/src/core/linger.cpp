@@ -41,7 +41,8 @@ class lingerer {
     const nanoseconds time = now();
     const bool is_wanted = pool_.wants_seat(self_);
     if (unfinished_ && (time >= steal_at_ || is_wanted)) {
-      loops_.steal(*std::exchange(unfinished_, std::nullopt), self_);
+      loops_.steal(*unfinished_, self_);
+      unfinished_.reset();
       self_.counts.set_idle(true);
       idle_since_ = now();
       return true;

@@ -28,7 +28,8 @@ void exact_sum::carry_from(std::size_t bin) noexcept {
 
 void exact_sum::add_overflow(std::size_t sign, wide amount) noexcept {
   // It would take 2^72 of the largest terms, which only merging a sum with itself can reach.
-  if (((overflows_[sign] += amount) >> 124U) == 0) return;
+  overflows_[sign] += amount;
+  if ((overflows_[sign] >> 124U) == 0) return;
   overflows_[sign] = 0;
   specials_ |= sign == 0 ? plus_infinity : minus_infinity;
 }

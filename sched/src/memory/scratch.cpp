@@ -24,10 +24,11 @@ class alignas(detail::cache_line) shelf {
   /// A block's pages match the loops only if it is about the size that they cover.
   scratch_block take(std::size_t bytes, const void* pool) {
     const std::lock_guard guard{lock_};
-    const auto found = std::find_if(kept_.rbegin(), kept_.rend(), [&](const scratch_block& block) {
-      return block.pool == pool && block.bytes >= bytes &&
-             block.bytes - bytes <= (bytes / 16) + 4096;
-    });
+    const auto found =
+        std::ranges::find_if(kept_.rbegin(), kept_.rend(), [&](const scratch_block& block) {
+          return block.pool == pool && block.bytes >= bytes &&
+                 block.bytes - bytes <= (bytes / 16) + 4096;
+        });
     if (found == kept_.rend()) return {};
     const scratch_block block = *found;
     kept_.erase(std::next(found).base());

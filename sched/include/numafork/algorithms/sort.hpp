@@ -37,7 +37,8 @@ void swap_if(bool condition, T& a, T& b) {
   using word =
       std::conditional_t<sizeof(T) % 8 == 0, std::uint64_t,
                          std::conditional_t<sizeof(T) % 4 == 0, std::uint32_t, std::uint8_t>>;
-  using words = std::array<word, sizeof(T) / sizeof(word)>;
+  constexpr std::size_t bytes = sizeof(T);
+  using words = std::array<word, bytes / sizeof(word)>;
   words x;
   words y;
   std::memcpy(&x, std::addressof(a), sizeof(T));
@@ -72,7 +73,8 @@ void insertion_sort(Iterator first, Iterator last, const Less& less) {
       Iterator hole = next;
       do {
         *hole = std::ranges::iter_move(hole - 1);
-      } while (--hole != first && less(sinking, hole[-1]));
+        --hole;
+      } while (hole != first && less(sinking, hole[-1]));
       *hole = std::move(sinking);
     }
   }
