@@ -130,11 +130,11 @@ TEST_P(Loop, AnExceptionArrivesAfterStartedIterationsEndAndSkipsTheRest) {
     std::atomic<int> running{0};
     const auto body = [&](std::int64_t i) {
       ++running;
-      std::this_thread::yield();
+      static_cast<void>(std::chrono::steady_clock::now());
       --running;
       if (i == 0) throw std::domain_error{"no"};
     };
-    EXPECT_THROW(nf::parallel_for(0, 200'000'000, body), std::domain_error);
+    EXPECT_THROW(nf::parallel_for(0, 1L << 33U, body), std::domain_error);
     EXPECT_EQ(running, 0);
     EXPECT_EQ(nf::parallel_sum(0, 100, [](int i) { return i; }), 4950);
   };
