@@ -28,10 +28,12 @@ class Suite(NamedTuple):
     rivals: tuple[str, ...]
     seconds: float  # The least that one timing lasts.
     unit: str
+    java_class: str = ""
+    with_java: tuple[str, ...] = ()  # The cases that it times.
 
 
 SUITES = {
-    "fork": Suite("bench", ("numafork", "openmp"), RIVALS, 0.2, "ms"),
+    "fork": Suite("bench", ("numafork", "openmp"), RIVALS, 0.2, "ms", "Fib", ("fib(34)",)),
     "loops": Suite("loops", ("numafork", "openmp", "serial"),
                    ("oneTBB", "GCC OpenMP", "LLVM OpenMP"), 0.04, "us"),
 }
@@ -48,13 +50,20 @@ def use_one_thread_per_core(build: Path) -> int:
     return len(workers)
 
 
-def run_program(program: Path, cases: str, seconds: float) -> list[tuple[str, str, float]]:
-    """Returns (case, runtime, seconds) for each of the program's benchmarks."""
+def cases_of(program: Path, wanted: str) -> list[str]:
+    names = output_of(program, "--benchmark_list_tests").splitlines()
+    cases = dict.fromkeys(name.split("/")[0] for name in names)
+    return [case for case in cases if re.search(wanted, case)]
+
+
+def run_program(program: Path, case: str, seconds: float) -> list[tuple[str, float]]:
+    """Returns the seconds that the case takes under each of the program's runtimes."""
+    exactly = "^" + re.sub("[()]", ".", case) + "/"
     environment = dict(os.environ)
     if "openmp" in program.name:
         environment |= {"OMP_PROC_BIND": "close", "OMP_PLACES": "cores", "OMP_STACKSIZE": "64M"}
     with tempfile.NamedTemporaryFile("r") as out:
-        command = [str(program), f"--benchmark_filter={cases}",
+        command = [str(program), f"--benchmark_filter={exactly}",
                    f"--benchmark_min_time={seconds}", f"--benchmark_out={out.name}"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if done.returncode != 0:
@@ -64,8 +73,7 @@ def run_program(program: Path, cases: str, seconds: float) -> list[tuple[str, st
     for run in runs:
         if run.get("error_occurred"):
             sys.exit(f"{run['name']}: {run['error_message']}")
-        case, runtime = run["name"].split("/")[:2]
-        results.append((case, runtime, run["real_time"] * SECONDS_PER[run["time_unit"]]))
+        results.append((run["name"].split("/")[1], run["real_time"] * SECONDS_PER[run["time_unit"]]))
     return results
 
 
@@ -75,16 +83,18 @@ def measure(options: argparse.Namespace, suite: Suite) -> Samples:
     resource.setrlimit(resource.RLIMIT_STACK, (1 << 30, resource.RLIM_INFINITY))
     programs = [("GCC", program) for program in sorted(options.gcc.glob(f"{suite.prefix}-*"))]
     programs += [("Clang", options.clang / f"{suite.prefix}-{name}") for name in suite.with_clang]
+    programs = [(compiler, program) for compiler, program in programs if program.exists()]
     samples: Samples = defaultdict(lambda: defaultdict(list))
-    for number in range(options.rounds):
-        print(f"Round {number + 1} of {options.rounds}, on {cores} cores", file=sys.stderr)
-        for compiler, program in programs:
-            if program.exists():
-                for case, runtime, seconds in run_program(program, options.cases, suite.seconds):
+    # A case's rounds follow one another, so that a slow minute falls on every runtime alike.
+    for case in cases_of(options.gcc / f"{suite.prefix}-numafork", options.cases):
+        print(f"Timing {case}, on {cores} cores", file=sys.stderr)
+        for _ in range(options.rounds):
+            for compiler, program in programs:
+                for runtime, seconds in run_program(program, case, suite.seconds):
                     samples[case][compiler, runtime].append(seconds)
-        if "Java" in suite.rivals and re.search(options.cases, "fib(34)"):
-            java = output_of("java", "-cp", options.java, "Fib", str(cores))
-            samples["fib(34)"]["GCC", "Java"].append(float(java))
+            if case in suite.with_java:
+                java = output_of("java", "-cp", options.java, suite.java_class, str(cores), case)
+                samples[case]["GCC", "Java"].append(float(java))
     return samples
 
 

@@ -61,7 +61,7 @@ struct test_pool {
 
   template <class Function>
   void invoke(Function function) {
-    run_seated(seats, [](void* erased) { (*static_cast<Function*>(erased))(); }, &function);
+    run_seated(seats, nf::detail::call_erased<Function>, &function);
   }
 
   nf::plan placement;

@@ -31,12 +31,9 @@ constexpr std::uint64_t mail_word(std::uint64_t epoch, worker_range seats) noexc
 // Pairs with board::read: one who sees a field of a new loop also sees that the state has changed.
 constexpr auto posted = std::memory_order_release;
 
-chunk bounds(const board::posting& loop, int first_slice, int last_slice) noexcept {
-  const auto start = [&](int part) {
-    return slice_start(loop.count, static_cast<std::uint64_t>(loop.slices),
-                       static_cast<std::uint64_t>(part));
-  };
-  return {start(first_slice), start(last_slice)};
+std::uint64_t start_of(const board::posting& loop, int slice) noexcept {
+  return slice_start(loop.count, static_cast<std::uint64_t>(loop.slices),
+                     static_cast<std::uint64_t>(slice));
 }
 
 int slices_for(std::uint64_t count, std::size_t seats) noexcept {
@@ -54,24 +51,25 @@ nanoseconds worth_signalling(int slices) noexcept {
 
 bool board::try_run(const loop_job& job, seat& self) {
   const std::uint64_t rate = job.site->rate(job.count);
-  const bool is_cheap =
-      takes_under(worth_signalling(slices_for(job.count, slices_.size())), job.count, rate);
+  const int slices = slices_for(job.count, slices_.size());
+  const bool is_cheap = takes_under(worth_signalling(slices), job.count, rate);
   std::uint64_t vacant = tenant_.load();
   const std::uint64_t serial = serial_of(vacant) + 1;
   if (volume_of(vacant) != off ||
       !tenant_.compare_exchange_strong(vacant, state_word(serial, 0, is_cheap ? quiet : loud))) {
     return false;
   }
-  serial_ = serial;
   // Before the mail, so that a seat which turns out busy finds the loop when it is free.
   if (!is_cheap) announced_.store(next_epoch_);
-  posting loop = post(job, rate, self);
+  state_.store(state_word(serial, 0, off), posted);
+  posting loop = post(job, rate, slices, self);
   if (!is_cheap) {
-    state_.store(state_word(serial_, 0, loud), posted);
+    state_.store(state_word(serial, 0, loud), posted);
     fan_out(loop.epoch, {loop.first_seat, loop.first_seat + loop.slices}, self);
     // Rounding up keeps a loop near the limit from changing back and forth.
     job.site->record(job.count, rate_of(run_loudly(loop, self) * 9 / 8, job.count));
-  } else if (const auto start = should_sample() ? now() : nanoseconds{}; !run_quietly(loop, self)) {
+  } else if (const auto start = should_sample() ? now() : nanoseconds{};
+             !run_quietly(loop, serial, self)) {
     job.site->record(job.count, rate_of(patience + run_loudly(loop, self), job.count));
   } else if (start != nanoseconds{}) {
     job.site->record(job.count, rate_of(now() - start, job.count));
@@ -79,22 +77,16 @@ bool board::try_run(const loop_job& job, seat& self) {
     job.site->record(job.count, rate_of(patience, job.count));
   }
 
-  const bool failed = outcome_.status.load() != 0;
-  std::exception_ptr error;
-  if (failed) {
-    error = std::exchange(outcome_.error, nullptr);
-    outcome_.status.store(0);
-  }
+  std::exception_ptr error = outcome_.status.load() != 0 ? outcome_.take_error() : nullptr;
   tenant_.store(state_word(serial, 0, off), std::memory_order_release);  // Pairs with the above.
-  if (failed) std::rethrow_exception(std::move(error));
+  if (error) std::rethrow_exception(std::move(error));
   return true;
 }
 
-board::posting board::post(const loop_job& job, std::uint64_t rate, const seat& self) noexcept {
+board::posting board::post(const loop_job& job, std::uint64_t rate, int slices,
+                           const seat& self) noexcept {
   const context& caller = this_thread().current;
-  const int slices = slices_for(job.count, slices_.size());
   const void* body = job.body;
-  state_.store(state_word(serial_, 0, off), posted);
   // A copy beside the state reaches a worker with it, and not one cache miss later.
   if (job.copyable_size != 0) body = std::memcpy(body_copy_.data(), body, job.copyable_size);
   const int first_seat =
@@ -140,19 +132,20 @@ std::optional<board::posting> board::read() const noexcept {
 }
 
 /// Takes slices in order, twice as many each time. Returns false if the watcher has stepped in.
-bool board::run_quietly(posting& loop, seat& self) noexcept {
-  std::uint64_t state = state_word(serial_, 1, quiet);
+bool board::run_quietly(posting& loop, std::uint64_t serial, seat& self) noexcept {
+  std::uint64_t state = state_word(serial, 1, quiet);
   state_.store(state, posted);
   if (watch absent = watch::none;
       watch_.load() == absent && watch_.compare_exchange_strong(absent, watch::wanted)) {
     pool_.summon(self);
   }
-  for (int first = 0, last = 1;;) {
-    const chunk part = bounds(loop, first, last);
+  chunk part{};
+  for (int last = 1;;) {
+    part = {part.last, start_of(loop, last)};
     run_chunk(loop, part.first, part.last);
     if (last == loop.slices) return true;
-    first = std::exchange(last, std::min(2 * last, loop.slices));
-    const std::uint64_t next = state_word(serial_, last, last == loop.slices ? off : quiet);
+    const int first = std::exchange(last, std::min(2 * last, loop.slices));
+    const std::uint64_t next = state_word(serial, last, last == loop.slices ? off : quiet);
     if (!state_.compare_exchange_strong(state, next)) {
       loop.first_open_slice = first;
       loop.rate = 0;
@@ -265,40 +258,36 @@ std::optional<board::posting> board::take_part(seat& self, bool was_searching) n
 void board::steal(const posting& loop, seat& self) noexcept {
   for (const auto [group, seats] : self.routes) {
     if (is_over(loop.epoch)) return;
-    // Neighbours start at different victims.
-    const int own_position = std::countr_zero(self.bit);
-    for (seat_mask rest = std::rotr(seats, own_position); rest != 0; rest &= rest - 1) {
-      const int victim = group->first_seat + ((std::countr_zero(rest) + own_position) % 64);
+    self.for_each_victim({group, seats}, [&](int victim) {
       if (work_on(loop, victim - loop.first_seat, self)) self.counts.count_probe();
-    }
+    });
   }
 }
 
 /// Runs all that it can get of a slice. Returns false if the loop has no such open slice.
 bool board::work_on(const posting& loop, int index, seat& self) noexcept {
   if (index < loop.first_open_slice || index >= loop.slices) return false;
-  const chunk whole = bounds(loop, index, index + 1);
+  const chunk whole{start_of(loop, index), start_of(loop, index + 1)};
   slice& part = slice_of(loop.first_seat + index);
   if (!part.has_work(loop.epoch, whole)) return true;
 
   std::uint64_t ran = 0;
   if (this_thread().current.place != nullptr) {
-    ran = take_chunks(loop, index, self);
+    ran = take_chunks(loop, index, whole, self);
   } else {
     // The frame ends before the iterations are counted, so that what they forked is public.
     self.tasks->next_frame()->came_from = loop.came_from;
     const frame running{self, loop.mode, frame::kind::helper};
     slice_of(self.index).show(this_thread().current.scope);
     self.counts.set_idle(false);
-    ran = take_chunks(loop, index, self);
+    ran = take_chunks(loop, index, whole, self);
   }
   if (ran != 0 && part.count_finished(ran, whole.size())) finish_slice(loop, index);
   return true;
 }
 
-std::uint64_t board::take_chunks(const posting& loop, int index, seat& self) noexcept {
+std::uint64_t board::take_chunks(const posting& loop, int index, chunk whole, seat& self) noexcept {
   const int owner = loop.first_seat + index;
-  const chunk whole = bounds(loop, index, index + 1);
   pace speed{loop.rate, true};
   std::uint64_t ran = 0;
   nanoseconds clock{};

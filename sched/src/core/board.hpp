@@ -17,8 +17,8 @@ namespace numafork::detail {
 
 struct walk;
 
-/// Counts calls, so that one short loop in sixteen is timed.
-[[nodiscard]] inline bool should_sample() noexcept { return ++this_thread().short_loops % 16 == 0; }
+/// Counts calls, so that one short loop in 32 is timed.
+[[nodiscard]] inline bool should_sample() noexcept { return ++this_thread().short_loops % 32 == 0; }
 
 class board {
  public:
@@ -76,15 +76,15 @@ class board {
  private:
   enum class watch : std::uint8_t { none, wanted, kept };
 
-  posting post(const loop_job& job, std::uint64_t rate, const seat& self) noexcept;
+  posting post(const loop_job& job, std::uint64_t rate, int slices, const seat& self) noexcept;
   [[nodiscard]] std::optional<posting> read() const noexcept;
-  [[nodiscard]] bool run_quietly(posting& loop, seat& self) noexcept;
+  [[nodiscard]] bool run_quietly(posting& loop, std::uint64_t serial, seat& self) noexcept;
   [[nodiscard]] nanoseconds run_loudly(const posting& loop, seat& self) noexcept;
   void promote(std::uint64_t state, seat& self) noexcept;
   void fan_out(std::uint64_t epoch, worker_range seats, seat& self) noexcept;
   void mail(std::uint64_t epoch, worker_range seats, seat& self) noexcept;
   bool work_on(const posting& loop, int index, seat& self) noexcept;
-  std::uint64_t take_chunks(const posting& loop, int index, seat& self) noexcept;
+  std::uint64_t take_chunks(const posting& loop, int index, chunk whole, seat& self) noexcept;
   void run_chunk(const posting& loop, std::uint64_t first, std::uint64_t last) noexcept;
   void finish_slice(const posting& loop, int index) noexcept;
   [[nodiscard]] slice& slice_of(int seat) noexcept {
@@ -106,10 +106,9 @@ class board {
   atomic<int> first_seat_{0};
   alignas(64) std::array<std::byte, loop_job::largest_copy> body_copy_{};
 
-  alignas(cache_line) atomic<std::uint64_t> tenant_{
-      0};                         // As state_, but set first, and off if the board is free.
-  std::uint64_t serial_ = 0;      // Of all loops. These two belong to whoever has taken the board.
-  std::uint64_t next_epoch_ = 1;  // Of loud ones.
+  // As state_, but set first, and off if the board is free.
+  alignas(cache_line) atomic<std::uint64_t> tenant_{0};
+  std::uint64_t next_epoch_ = 1;  // Counts loud loops. It belongs to whoever has taken the board.
 
   alignas(cache_line) atomic<std::uint64_t> announced_{0};
   // Two for each half of a loud loop that has ended; the lowest bit asks for a ring.

@@ -102,4 +102,10 @@ void group_state::fail(std::exception_ptr cause) noexcept {
   status.fetch_or(failed);
 }
 
+std::exception_ptr group_state::take_error() noexcept {
+  std::exception_ptr taken = std::exchange(error, nullptr);
+  status.store(0);
+  return taken;
+}
+
 }  // namespace numafork::detail

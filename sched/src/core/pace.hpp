@@ -32,7 +32,9 @@ class pace {
   [[nodiscard]] std::uint64_t next(std::uint64_t remaining) const noexcept {
     // With no history, any iteration may be the heavy one, so the halving goes on to the end.
     const std::uint64_t shortest = usual_ != 0 ? worth(nanoseconds{2500}) : 1;
-    return std::clamp(remaining / 2, shortest, longest());
+    // Far from the end, a longer chunk costs no balance, and each break stalls the memory stream.
+    return std::clamp(remaining / 2, shortest,
+                      std::clamp(remaining / 64, longest(), 16 * longest()));
   }
 
   /// Cheap iterations may be followed by dear ones, so chunks grow by steps, and only so far.

@@ -1,6 +1,5 @@
 // An idle worker: it may take any task, and tries the nearest first.
 #include <algorithm>
-#include <bit>
 
 #include "deque.hpp"
 #include "frame.hpp"
@@ -41,7 +40,6 @@ outcome steal_from(seat& self, seat& victim) noexcept {
 outcome try_rings(seat& self, bool polite) noexcept {
   const seat_mask searchers = summary::get(self.group->word.load(), summary::searching);
   const bool is_scout = (searchers & (self.bit - 1)) == 0;
-  const int own_position = std::countr_zero(self.bit);
   outcome result = outcome::no_work;
 
   for (const auto [group, seats] : self.routes) {
@@ -52,12 +50,11 @@ outcome try_rings(seat& self, bool polite) noexcept {
         (!is_scout || summary::get(group->word.load(), summary::searching) != 0)) {
       return outcome::not_yet;
     }
-    // The longest deque's oldest task is likely the largest. Neighbours break ties differently.
+    // The longest deque's oldest task is likely the largest.
     seat* richest = nullptr;
     std::size_t most = 0;
-    for (seat_mask rest = std::rotr(listed, own_position); rest != 0; rest &= rest - 1) {
-      const int position = (std::countr_zero(rest) + own_position) % 64;
-      seat& victim = (*self.pool)[group->first_seat + position];
+    self.for_each_victim({group, listed}, [&](int index) {
+      seat& victim = (*self.pool)[index];
       self.counts.count_probe();
       if (const std::size_t count = victim.tasks->public_tasks(); count > most) {
         richest = &victim;
@@ -65,7 +62,7 @@ outcome try_rings(seat& self, bool polite) noexcept {
       } else if (count == 0 && victim.tasks->nudge(self)) {
         result = outcome::not_yet;
       }
-    }
+    });
     if (richest != nullptr) return steal_from(self, *richest);
     if (polite && result == outcome::not_yet) break;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -84,6 +85,14 @@ struct alignas(cache_line) seat {
   void unlist() const noexcept { group->listed.fetch_and(~bit); }
   /// For its own thread.
   [[nodiscard]] bool has_mail() const noexcept { return mail.load() != last_mail; }
+
+  /// Calls `visit` with the index of each of those seats. Neighbours start at different ones.
+  void for_each_victim(route some, auto visit) const noexcept {
+    const int own_position = std::countr_zero(bit);
+    for (seat_mask rest = std::rotr(some.seats, own_position); rest != 0; rest &= rest - 1) {
+      visit(some.group->first_seat + ((std::countr_zero(rest) + own_position) % 64));
+    }
+  }
 
   seating* pool = nullptr;
   int index = 0;

@@ -28,9 +28,9 @@ class alignas(cache_line) slice {
     for (std::uint64_t word = unclaimed_.load();;) {
       const chunk left = decode(word, epoch, whole);
       if (left.size() == 0) return {};
-      std::uint64_t wanted = speed.next(left.size() << shift);
-      if (wanted > 8 * vector_friendly) wanted -= wanted % vector_friendly;
-      const std::uint64_t units = std::clamp<std::uint64_t>(wanted >> shift, 1, left.size());
+      const std::uint64_t wanted =
+          std::max<std::uint64_t>(speed.next(left.size() << shift) >> shift, 1);
+      const std::uint64_t units = round_off(left, wanted, whole.first >> shift, from_front);
       const std::uint64_t first = from_front ? left.first : left.last - units;
       const chunk rest = from_front ? chunk{first + units, left.last} : chunk{left.first, first};
       if (unclaimed_.compare_exchange_weak(word,
@@ -70,12 +70,21 @@ class alignas(cache_line) slice {
   [[nodiscard]] bool arrive() noexcept { return arrivals_.fetch_add(1) % 2 == 1; }
 
  private:
-  static constexpr std::uint64_t vector_friendly = 64;
   static constexpr std::uint64_t most_units = 0xffff;
 
   /// A long slice is counted in units of several iterations.
   static int unit_shift(chunk whole) noexcept {
     return 64 - std::countl_zero((whole.size() - 1) / most_units);
+  }
+
+  /// About `wanted` units, so that the cut falls on a round index. That suits vector loops, and
+  /// leaves a reduction few subtrees to fetch from other cores.
+  static std::uint64_t round_off(chunk left, std::uint64_t wanted, std::uint64_t origin,
+                                 bool from_front) noexcept {
+    if (wanted >= left.size()) return left.size();
+    const std::uint64_t step = std::bit_floor((wanted + 1) / 2);
+    const std::uint64_t edge = from_front ? origin + left.first : -(origin + left.last);
+    return std::min(((edge + wanted + (step / 2)) & -step) - edge, left.size());
   }
 
   /// The units that are left.

@@ -8,9 +8,7 @@ bool task_group::reset() {
   if ((state_.status.fetch_and(~unsigned{group_state::cancelled}) & group_state::failed) == 0) {
     return false;
   }
-  std::exception_ptr error = std::exchange(state_.error, nullptr);
-  state_.status.store(0);
-  std::rethrow_exception(std::move(error));
+  std::rethrow_exception(state_.take_error());
 }
 
 void task_group::finish() {

@@ -12,6 +12,9 @@ namespace numafork::detail {
 /// Where part `part` of `parts` starts in [0, count). Loops and placed memory both follow this.
 [[nodiscard]] constexpr std::uint64_t slice_start(std::uint64_t count, std::uint64_t parts,
                                                   std::uint64_t part) noexcept {
+  if (part == parts) return count;
+  if (std::uint64_t scaled = 0; !__builtin_mul_overflow(count, part, &scaled))
+    return scaled / parts;
   return (count / parts * part) + (count % parts * part / parts);
 }
 

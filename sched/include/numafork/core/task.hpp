@@ -49,6 +49,8 @@ struct group_state {
 
   /// Keeps the first error, and cancels the tasks that have not started.
   void fail(std::exception_ptr cause) noexcept;
+  /// Gives up the error of a group that has failed and has no task left, and makes it as new.
+  [[nodiscard]] std::exception_ptr take_error() noexcept;
 
   scope_ref born_in;
   std::size_t own_forks = 0;       ///< Made in `born_in`, and not popped there.

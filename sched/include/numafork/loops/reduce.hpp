@@ -38,7 +38,7 @@ template <class T, class Index>
   Index k = row.first;
   T total = at(k++);
   if (row.size() >= 2 * lanes) {
-    [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
+    [&]<std::size_t... Lane>(std::index_sequence<Lane...>) __attribute__((always_inline)) {
       std::array<T, lanes> sums{(Lane == 0 ? total : T(at(row[Lane])))...};
       k = row[lanes];
       for (std::uint64_t blocks = (row.size() / lanes) - 1; blocks != 0; --blocks) {
@@ -49,6 +49,7 @@ template <class T, class Index>
           ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
     }(std::make_index_sequence<lanes>{});
   }
+  NUMAFORK_PLAIN_LOOP
   for (; k < row.last; ++k) total += at(k);
   return total;
 }

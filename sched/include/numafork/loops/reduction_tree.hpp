@@ -21,6 +21,12 @@
 #define NUMAFORK_ONE_COPY gnu::noinline
 #endif
 
+#if defined(__clang__)
+#define NUMAFORK_PLAIN_LOOP _Pragma("clang loop unroll(disable) vectorize(disable)")
+#else
+#define NUMAFORK_PLAIN_LOOP _Pragma("GCC unroll 1")
+#endif
+
 namespace numafork::detail {
 
 /// Up to 64 items are a leaf each, in case they are heavy. From there, the leaves' size and their
@@ -41,7 +47,7 @@ class value_run {
   value_run(const value_run&) = delete;
   value_run& operator=(const value_run&) = delete;
 
-  void add(const auto& make) {
+  [[gnu::always_inline]] void add(const auto& make) {
     new (&values_[size_]) T(make());
     ++size_;
   }
@@ -133,13 +139,13 @@ class reduction_tree {
   [[nodiscard, NUMAFORK_ONE_COPY]] T evaluate_run(std::uint64_t first, std::uint64_t size) const {
     const reduction_tree local = *this;
     run values;
-#if defined(__clang__)
-#pragma clang loop unroll(disable) vectorize(disable)
-#else
-#pragma GCC unroll 1
-#endif
-    for (std::uint64_t leaf = first; leaf < first + size; ++leaf) {
-      values.add([&] { return local.leaf_(local.leaves_.first(leaf), local.leaves_.last(leaf)); });
+    std::uint64_t from = leaves_.first(first);
+    NUMAFORK_PLAIN_LOOP
+    for (; size != 0; --size) {
+      asm("" : "+r"(from));  // Or Clang steps a dozen addresses of its own for each leaf.
+      const std::uint64_t to = from + std::min(local.leaves_.size, local.leaves_.count - from);
+      values.add([&] { return local.leaf_(from, to); });
+      from = to;
     }
     return values.fold(combine_);
   }
