@@ -17,6 +17,8 @@ void add_runtime(const std::string& runtime) {
   for_each_case([&](const std::string& name, auto make) {
     const auto measure = [make](benchmark::State& state) {
       auto work = make();
+      // Starts the runtime's threads: a long case is timed only once.
+      Runtime::run([] { Runtime::each(2, [](int) {}); });
       for (auto _ : state) {
         benchmark::DoNotOptimize(work);
         Runtime::run([&] { work.template run<Runtime>(); });

@@ -24,6 +24,7 @@ void add_case(const std::string& name, auto make) {
       built.reset(new work_type(make()));
     }
     work_type& work = *static_cast<work_type*>(built.get());
+    work.template run<Runtime>();  // Starts the runtime's threads: a long case is timed only once.
     for (auto _ : state) {
       work.template run<Runtime>();
       benchmark::ClobberMemory();
@@ -53,6 +54,7 @@ inline void add_sort(const std::string& runtime,
       built_name.clear();
       std::mt19937_64 random{1};
       std::vector<double> keys(n);
+      sort(keys);  // As above.
       for (auto _ : state) {
         // New keys each time, or the branch predictor would learn a short input.
         std::ranges::generate(keys, [&] { return static_cast<double>(random() >> 40U); });
