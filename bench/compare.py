@@ -29,13 +29,15 @@ class Suite(NamedTuple):
     seconds: float  # The least that one timing lasts.
     unit: str
     java_class: str = ""
-    with_java: tuple[str, ...] = ()  # The cases that it times.
+    java_cases: str = ""  # How the cases that it times begin.
 
 
 SUITES = {
-    "fork": Suite("bench", ("numafork", "openmp"), RIVALS, 0.2, "ms", "Fib", ("fib(34)",)),
+    "fork": Suite("bench", ("numafork", "openmp"), RIVALS, 0.2, "ms", "Fib", "fib(34)"),
     "loops": Suite("loops", ("numafork", "openmp", "serial"),
                    ("oneTBB", "GCC OpenMP", "LLVM OpenMP"), 0.04, "us"),
+    "tasks": Suite("tasks", ("numafork",), ("oneTBB", "Taskflow", "Java"), 0.2, "us",
+                   "Submit", "submit"),
 }
 
 
@@ -92,7 +94,7 @@ def measure(options: argparse.Namespace, suite: Suite) -> Samples:
             for compiler, program in programs:
                 for runtime, seconds in run_program(program, case, suite.seconds):
                     samples[case][compiler, runtime].append(seconds)
-            if case in suite.with_java:
+            if suite.java_class and case.startswith(suite.java_cases):
                 java = output_of("java", "-cp", options.java, suite.java_class, str(cores), case)
                 samples[case]["GCC", "Java"].append(float(java))
     return samples

@@ -7,3 +7,12 @@ target_link_libraries(numafork-uts INTERFACE ${NUMAFORK_NETTLE_LIBRARY})
 
 add_executable(uts-demo uts_demo.cpp)
 target_link_libraries(uts-demo PRIVATE numafork numafork-uts)
+
+# Each of these checks its own answer.
+foreach(name fixed_thread_pool leibniz_pi named_workers recursive_sums tiled_cholesky)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE numafork)
+  if(NUMAFORK_BUILD_TESTS)
+    add_test(NAME Example/${name} COMMAND ${name})
+  endif()
+endforeach()

@@ -1,19 +1,30 @@
 target_include_directories(numafork PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_sources(numafork PRIVATE
+  src/async/blocking.cpp
+  src/async/future_state.cpp
+  src/async/graph_schedule.cpp
+  src/async/task_graph.cpp
   src/core/block_cache.cpp
   src/core/board.cpp
   src/core/configuration.cpp
+  src/core/crew.cpp
   src/core/deque.cpp
+  src/core/ending.cpp
   src/core/fork_path.cpp
   src/core/frame.cpp
+  src/core/inbox.cpp
+  src/core/job.cpp
+  src/core/lending.cpp
   src/core/linger.cpp
   src/core/process.cpp
   src/core/scheduler.cpp
   src/core/search.cpp
   src/core/seat.cpp
   src/core/seating.cpp
+  src/core/serve.cpp
   src/core/stats.cpp
   src/core/system.cpp
+  src/core/time_off.cpp
   src/core/wait.cpp
   src/fork/fork.cpp
   src/fork/task_group.cpp

@@ -36,6 +36,14 @@ add_suite(sched-tests
   sched/stress_test.cpp
   sched/task_group_test.cpp)
 
+add_suite(async-tests
+  sched/async_stress_test.cpp
+  sched/blocking_test.cpp
+  sched/future_test.cpp
+  sched/life_cycle_test.cpp
+  sched/submit_test.cpp
+  sched/task_graph_test.cpp)
+
 find_library(NUMAFORK_MPFR_LIBRARY mpfr REQUIRED)
 add_suite(loop-tests
   sched/algorithms_test.cpp
@@ -92,7 +100,7 @@ target_include_directories(model-check PRIVATE
 # Relacy switches stacks with longjmp, which a fortified glibc forbids.
 target_compile_options(model-check PRIVATE -U_FORTIFY_SOURCE)
 add_check(Model.LosesNoTaskAndNoWakeUp model-check)
-foreach(ordering membarrier push unlock frame-end last-look wake line watcher loop-end)
+foreach(ordering membarrier push unlock frame-end last-look wake line watcher loop-end inbox future)
   add_check(Model.FailsWhenWeakened/${ordering} model-check ${ordering})
 endforeach()
 

@@ -14,12 +14,13 @@
 #include <array>
 #include <cmath>
 #include <csignal>
-#include <cstdint>
 #include <numeric>
 #include <random>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "../spin.hpp"
 
 namespace bench {
 
@@ -35,16 +36,6 @@ struct field : std::vector<T> {
     return std::ranges::count(*this, value) == std::ssize(*this);
   }
 };
-
-/// Takes about `steps` / 2 nanoseconds, and returns `steps`.
-inline index spin(index steps) {
-  std::uint32_t state = 1;
-  for (index step = 0; step < steps; ++step) {
-    state = (state * 3) + 1;
-    asm volatile("" : "+r"(state));
-  }
-  return steps;
-}
 
 struct axpy_case {
   index n;

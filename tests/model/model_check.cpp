@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include <numafork/async/blocking.hpp>
+#include <numafork/async/future.hpp>
 #include <numafork/core/this_worker.hpp>
 #include <numafork/fork/fork.hpp>
 #include <numafork/fork/join.hpp>
@@ -43,7 +45,7 @@ class event {
 
 /// A pool's seats, all in one summary or each in its own.
 struct test_pool {
-  explicit test_pool(int size) : placement{lay_out(size)}, seats{placement, {}} {
+  explicit test_pool(int size) : placement{lay_out(size)}, seats{placement, {}, true, nullptr} {
     for (int i = 0; i < size; ++i) {
       nf::detail::model_access::set_window(*seats[i].tasks, 1 + rl::rand(2));
     }
@@ -68,9 +70,10 @@ struct test_pool {
   seating seats;
 };
 
-/// `Callers` threads run Scenario::call; the others are the workers of pool `a`, then of `b`.
-template <class Scenario, int Callers, int Workers, int OtherWorkers = 0>
-struct scenario : rl::test_suite<Scenario, Callers + Workers + OtherWorkers> {
+/// `Callers` threads run Scenario::call; the others are the workers of pool `a`, then of `b`, then
+/// spares.
+template <class Scenario, int Callers, int Workers, int OtherWorkers = 0, int Spares = 0>
+struct scenario : rl::test_suite<Scenario, Callers + Workers + OtherWorkers + Spares> {
   void before() {
     model::current = &world;
     world.process.has_membarrier.store(model::membarrier_is != model::barrier::refused);
@@ -80,11 +83,17 @@ struct scenario : rl::test_suite<Scenario, Callers + Workers + OtherWorkers> {
 
   void thread(unsigned number) {
     const int index = static_cast<int>(number) - Callers;
+    if (const int number_of_spare = index - Workers - OtherWorkers; number_of_spare >= 0) {
+      auto& self = world.spares.at(static_cast<std::size_t>(number_of_spare));
+      self.called.sleep(self.unrung);
+      return self.post != nullptr ? work(*self.post) : void();
+    }
     if (index >= 0) return work(index < Workers ? a->seats[index] : b->seats[index - Workers]);
     static_cast<Scenario*>(this)->call(number);
     if (finished.fetch_add(1) + 1 < Callers) return;
     a->seats.stop();
     if (b) b->seats.stop();
+    for (auto& each : world.spares) each.called.ring();
   }
 
   void after() {
@@ -277,6 +286,65 @@ struct quiet_loop_blocks : loop_scenario<quiet_loop_blocks, 2> {
   std::array<event, 3> rounds;
 };
 
+void start(seating& pool, auto function) { static_cast<void>(submit(pool, function)); }
+
+/// Jobs arrive as workers unlist their lanes and fall asleep, and end as their futures are read.
+struct jobs_race_sleep : scenario<jobs_race_sleep, 2, 2> {
+  void call(unsigned caller) {
+    for (std::size_t i = 4 * caller; i < (4 * caller) + 2; ++i) {
+      const auto node = rl::rand(2) == 0 ? std::optional{0} : std::nullopt;
+      auto first = submit(a->seats, cells.at(i).task(), node);
+      model::maybe_stall();
+      first.then([&, i] { cells.at(i).expect_one_run(); }).get();
+    }
+  }
+};
+
+/// One thread submits and cancels while another shuts the pool down.
+struct jobs_race_shutdown : scenario<jobs_race_shutdown, 2, 2> {
+  void call(unsigned caller) {
+    if (caller == 0) {
+      model::maybe_stall();
+      a->seats.shut_down();
+      if (rl::rand(2) == 0) a->seats.abandon_jobs();
+      a->seats.wait_until_stopped(nf::detail::forever);
+      return;
+    }
+    std::vector<nf::future<void>> accepted;
+    try {
+      accepted.push_back(submit(a->seats, cells[0].task()));
+      accepted.push_back(submit(a->seats, [] {}).then(cells[1].task()));
+    } catch (const nf::rejected_error&) {  // NOLINT(bugprone-empty-catch)
+    }
+    if (!accepted.empty() && rl::rand(2) == 0) accepted.back().cancel();
+    for (const auto& each : accepted) each.wait();
+  }
+};
+
+/// A task blocks until a later job has run on its seat.
+struct spare_takes_the_seat : scenario<spare_takes_the_seat, 1, 1, 0, 1> {
+  void call(unsigned /*caller*/) {
+    world.cap = 1;
+    start(a->seats, [&, on_seat = cells[0].task()] {
+      nf::join([&] { nf::blocking([&] { done.wait(); }); }, on_seat);
+      cells[1].expect_one_run();
+    });
+    start(a->seats, [&, on_seat = cells[1].task()] { on_seat(), done.set(); });
+  }
+};
+
+/// With no spare to be had, one seat waits for a future and the other sleeps in a join.
+struct every_seat_waits : scenario<every_seat_waits, 1, 2, 0, 3> {
+  void call(unsigned /*caller*/) {
+    const auto wait_for_a_job = [&] {
+      done.set();
+      submit(a->seats, [] {}).then(cells[0].task()).get();
+    };
+    submit(a->seats, [&] { nf::join([&] { done.wait(); }, wait_for_a_job); }).get();
+    expect_one_run(1);
+  }
+};
+
 int failures = 0;
 
 template <class Scenario>
@@ -333,6 +401,8 @@ int main(int argc, char** argv) {
   if (weaken == "line") return fails<callers_share_one_seat>("seating::serve_line");
   if (weaken == "watcher") return fails<quiet_loop_blocks>("board::stop_watching");
   if (weaken == "loop-end") return fails<loops_in_a_row>("board::finish_slice");
+  if (weaken == "inbox") return fails<jobs_race_sleep>("inbox::listed");
+  if (weaken == "future") return fails<jobs_race_sleep>("future_state::finish");
   if (!weaken.empty()) return 2;
 
   holds<owner_races_thief>("a task that owner and thief race for runs once");
@@ -347,5 +417,9 @@ int main(int argc, char** argv) {
   holds<pool_ends_with_work_queued>("a pool ends only after its last task");
   holds<loops_in_a_row>("each iteration of each loop runs once");
   holds<quiet_loop_blocks>("the rest of a quiet loop reaches a sleeper");
+  holds<jobs_race_sleep>("a job wakes a worker, and its end wakes its waiter");
+  holds<jobs_race_shutdown>("a job that races with shutdown leaves no future pending");
+  holds<spare_takes_the_seat>("a spare thread works a blocked task's seat");
+  holds<every_seat_waits>("a seat is freed when all are waiting");
   return failures == 0 ? 0 : 1;
 }

@@ -5,15 +5,23 @@
 #include <numafork/core/primitives.hpp>
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "async/blocking.cpp"
+#include "async/future_state.cpp"
 #include "core/board.cpp"
 #include "core/deque.cpp"
+#include "core/ending.cpp"
 #include "core/fork_path.cpp"
 #include "core/frame.cpp"
+#include "core/inbox.cpp"
+#include "core/job.cpp"
+#include "core/lending.cpp"
 #include "core/linger.cpp"
 #include "core/process.cpp"
 #include "core/search.cpp"
 #include "core/seat.cpp"
 #include "core/seating.cpp"
+#include "core/serve.cpp"
+#include "core/time_off.cpp"
 #include "core/wait.cpp"
 #include "fork/fork.cpp"
 #include "fork/task_group.cpp"
@@ -27,11 +35,21 @@ inline barrier membarrier_is = barrier::real;
 /// All that a process holds, made anew for each execution.
 struct world {
   numafork::detail::process_state process;
-  std::array<numafork::detail::thread_state, 6> threads;
+  std::array<numafork::detail::thread_state, 7> threads;
   numafork::detail::seating* common = nullptr;
   std::vector<const void*> bell_subjects;
   std::vector<std::unique_ptr<std::byte[]>> blocks;  // NOLINT(modernize-avoid-c-arrays)
   std::chrono::nanoseconds clock{1};
+
+  /// A thread that is sent to one seat at most.
+  struct spare {
+    numafork::detail::bell called;
+    numafork::detail::bell::ticket unrung = called.listen();
+    numafork::detail::seat* post = nullptr;
+  };
+  std::array<spare, 3> spares;
+  std::size_t spares_sent = 0;
+  std::size_t cap = 0;
 };
 
 inline world* current = nullptr;
@@ -53,13 +71,28 @@ struct model_access {
       process.spare_deques = spare->next_spare_;
       delete spare;
     }
+    while (inbox* const spare = process.spare_inboxes) {
+      process.spare_inboxes = spare->next_spare_;
+      delete spare;
+    }
   }
 };
 
 thread_state& this_thread() noexcept { return model::current->threads.at(rl::thread_index()); }
 process_state& this_process() noexcept { return model::current->process; }
 seating& common_seating() { return *model::current->common; }
-scheduler& common_scheduler() { std::abort(); }
+scheduler& current_scheduler() { std::abort(); }
+void report_unread(const job& /*work*/, const std::exception_ptr& /*error*/) noexcept {}
+
+bool appoint_spare(seat& place, bool beyond_cap) noexcept {
+  model::world& all = *model::current;
+  if (!beyond_cap && all.spares_sent >= all.cap) return false;
+  model::world::spare& next = all.spares.at(all.spares_sent++);
+  next.post = &place;
+  next.called.ring();
+  return true;
+}
+
 void run_seated(scheduler& /*pool*/, void (* /*function*/)(void*), void* /*argument*/) {
   std::abort();  // The scenarios enter a seating directly.
 }
@@ -82,8 +115,11 @@ int current_cpu() noexcept { return 0; }
 fp_mode current_fp_mode() noexcept { return {}; }
 void set_fp_mode(fp_mode /*mode*/) noexcept {}
 
-void futex_wait(atomic<std::uint32_t>& word, std::uint32_t expected) noexcept {
+bool futex_wait(atomic<std::uint32_t>& word, std::uint32_t expected,
+                nanoseconds deadline) noexcept {
+  if (deadline != forever) return relax(true), false;
   if (word.word.debug_value() == expected) word.word.wait(rl::ctx(), false, false, RL_INFO);
+  return true;
 }
 
 void futex_wake_all(atomic<std::uint32_t>& word) noexcept {
@@ -100,7 +136,7 @@ bool membarrier() noexcept {
   return model::membarrier_is != model::barrier::refused;
 }
 
-void block_cache::refill() {
+void block_cache::refill(std::size_t block_size) {
   room_ = 1 << 20;
   release(model::current->blocks.emplace_back(new std::byte[block_size]).get());
 }

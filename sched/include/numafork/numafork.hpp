@@ -4,6 +4,10 @@
 #include <numafork/algorithms/elementwise.hpp>
 #include <numafork/algorithms/scan.hpp>
 #include <numafork/algorithms/sort.hpp>
+#include <numafork/async/blocking.hpp>
+#include <numafork/async/future.hpp>
+#include <numafork/async/task_graph.hpp>
+#include <numafork/async/when.hpp>
 #include <numafork/core/this_worker.hpp>
 #include <numafork/fork/fork.hpp>
 #include <numafork/fork/join.hpp>

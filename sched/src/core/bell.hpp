@@ -24,8 +24,12 @@ class alignas(64) bell {
     return true;
   }
 
-  void sleep(ticket heard) noexcept {
-    while ((word_.fetch_or(has_sleepers) | has_sleepers) == heard) futex_wait(word_, heard);
+  /// Returns true if it rang in time.
+  bool sleep(ticket heard, nanoseconds deadline = forever) noexcept {
+    while ((word_.fetch_or(has_sleepers) | has_sleepers) == heard) {
+      if (!futex_wait(word_, heard, deadline)) return false;
+    }
+    return true;
   }
 
   void ring() noexcept {

@@ -2,39 +2,37 @@
 
 #include <pthread.h>
 
-#include <array>
 #include <atomic>
 #include <climits>
 #include <cstddef>
+
+#include <numafork/core/fork_path.hpp>
 
 namespace numafork::detail {
 namespace {
 
 constexpr int blocks_per_slab = 32;
-constexpr int cache_capacity = 4 * blocks_per_slab;  // At worst each pins a slab: under 600 KiB.
+constexpr int cache_capacity = 3 * blocks_per_slab;  // At worst each pins a slab: 820 KiB in all.
 
-struct slab;
-
-struct block {
-  alignas(std::max_align_t) std::array<std::byte, block_cache::block_size> bytes;
-  slab* owner;
-};
-
-struct slab {
+/// Its blocks follow it, each after a pointer back to it.
+struct alignas(8) slab {
   std::atomic<int> in_use{blocks_per_slab};
-  std::array<block, blocks_per_slab> blocks;
 };
 
-slab* owner_of(void* bytes) noexcept { return static_cast<block*>(bytes)->owner; }
+slab*& owner_of(void* block) noexcept { return static_cast<slab**>(block)[-1]; }
 
 }  // namespace
 
-void block_cache::refill() {
-  auto* const fresh = new slab;
+void block_cache::refill(std::size_t block_size) {
+  const std::size_t stride = sizeof(void*) + block_size;
+  auto* const bytes =
+      static_cast<std::byte*>(operator new(sizeof(slab) + (blocks_per_slab * stride)));
+  auto* const fresh = new (bytes) slab;
   make_room();
   for (std::size_t index = blocks_per_slab; index-- > 0;) {
-    fresh->blocks[index].owner = fresh;
-    release(&fresh->blocks[index]);
+    void* const block = bytes + sizeof(slab) + sizeof(void*) + (index * stride);
+    owner_of(block) = fresh;
+    release(block);
   }
 }
 
@@ -48,7 +46,7 @@ void block_cache::empty() noexcept {
     slab* const owner = owner_of(first_);
     int returned = 0;
     for (; first_ != nullptr && owner_of(first_) == owner; first_ = first_->next) ++returned;
-    if (owner->in_use.fetch_sub(returned) == returned) delete owner;
+    if (owner->in_use.fetch_sub(returned) == returned) operator delete(owner);
   }
   room_ = 0;
 }
@@ -58,7 +56,10 @@ void block_cache::empty() noexcept {
 void block_cache::make_room() noexcept {
   static const pthread_key_t at_thread_exit = [] {
     pthread_key_t key = PTHREAD_KEYS_MAX;  // Invalid, in case none is left.
-    pthread_key_create(&key, [](void* cache) { static_cast<block_cache*>(cache)->empty(); });
+    pthread_key_create(&key, [](void* /*unused*/) {
+      this_thread().small_blocks.empty();
+      this_thread().large_blocks.empty();
+    });
     return key;
   }();
   pthread_setspecific(at_thread_exit, this);

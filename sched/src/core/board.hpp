@@ -43,7 +43,7 @@ class board {
   /// Runs the loop and returns true, unless another has the board. Throws what the body throws.
   [[nodiscard]] bool try_run(const loop_job& job, seat& self);
 
-  // For a seat's own thread.
+  // For a seat's keeper.
 
   /// Whether a loop has turned loud since `self` last looked.
   [[nodiscard]] bool has_news(const seat& self) const noexcept;

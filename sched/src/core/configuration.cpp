@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 
 constexpr auto default_spin = 200us;
 constexpr auto longest_spin = 10s;
+constexpr int most_spares = 32767;
 constexpr std::size_t default_stack = std::size_t{64} << 20U;
 constexpr std::size_t smallest_stack = std::size_t{128} << 10U;  // AArch64's PTHREAD_STACK_MIN.
 constexpr std::size_t largest_stack = std::size_t{64} << 30U;
@@ -21,17 +22,21 @@ bool switch_or(std::optional<bool> in_code, const char* variable, bool fallback)
   return given ? given->boolean() : fallback;
 }
 
-std::optional<int> workers_of(const pool_options& options) {
-  if (options.workers) return options.workers;
-  const auto given = setting::from_environment("NUMAFORK_WORKERS");
-  return given ? std::optional{given->integer(1, max_workers)} : std::nullopt;
-}
-
 // A value from code passes through the same reader as a typed one, so both get the same checks.
 
+std::optional<int> workers_of(const pool_options& options) {
+  const auto given = options.workers ? setting{"workers", std::to_string(*options.workers)}
+                                     : setting::from_environment("NUMAFORK_WORKERS");
+  return given ? std::optional{given->integer(0, max_workers)} : std::nullopt;
+}
+
+setting as_setting(const char* name, std::chrono::nanoseconds time) {
+  return {name, std::to_string(time.count()) + "ns"};
+}
+
 std::chrono::nanoseconds spin_of(const pool_options& options) {
-  const auto given = options.spin ? setting{"spin", std::to_string(options.spin->count()) + "ns"}
-                                  : setting::from_environment("NUMAFORK_SPIN");
+  const auto given =
+      options.spin ? as_setting("spin", *options.spin) : setting::from_environment("NUMAFORK_SPIN");
   return given ? given->duration(default_spin, longest_spin) : default_spin;
 }
 
@@ -47,8 +52,16 @@ configuration::configuration(const pool_options& options)
     : name{options.name},
       spin{spin_of(options)},
       stack_size{stack_size_of(options)},
-      report{switch_or(std::nullopt, "NUMAFORK_REPORT", false)} {
-  const plan_options wanted{.workers = workers_of(options),
+      report{switch_or(std::nullopt, "NUMAFORK_REPORT", false)},
+      max_spares{static_cast<std::size_t>(
+          setting{"max_spares", std::to_string(options.max_spares)}.integer(0, most_spares))},
+      keep_alive{as_setting("keep_alive", options.keep_alive).duration({}, 24h)},
+      on_worker_start{options.on_worker_start},
+      on_worker_stop{options.on_worker_stop},
+      on_error{options.on_error} {
+  const std::optional<int> workers = workers_of(options);
+  has_threads = workers != 0;
+  const plan_options wanted{.workers = has_threads ? workers : 1,
                             .pin = switch_or(options.pin, "NUMAFORK_PIN", true),
                             .smt = switch_or(options.smt, "NUMAFORK_SMT", false),
                             .free_cores = options.free_cores};

@@ -18,6 +18,12 @@ struct configuration {
   std::chrono::nanoseconds spin;
   std::size_t stack_size;
   bool report;
+  std::size_t max_spares;
+  std::chrono::nanoseconds keep_alive;
+  std::function<void(int)> on_worker_start;
+  std::function<void(int)> on_worker_stop;
+  std::function<void(std::exception_ptr)> on_error;
+  bool has_threads = true;
   rank_position on_node;
   cpu_set mask;
   plan placement;

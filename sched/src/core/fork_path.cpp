@@ -1,5 +1,6 @@
 #include <numafork/core/fork_path.hpp>
 
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -37,7 +38,10 @@ bool publish(task* below) noexcept {
 
 deque& publish_anywhere(task& forked, task* below) {
   if (publish(below)) return *this_thread().current.tasks;
-  deque& nearest = *common_seating().nearest().tasks;
+  seating& pool = current_seating();
+  std::optional<root_call> runs_it;
+  if (!pool.has_threads()) runs_it.emplace(pool);
+  deque& nearest = *pool.nearest().tasks;
   nearest.post(forked);
   return nearest;
 }

@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include <numafork/core/errors.hpp>
+
 #include "deque.hpp"
 
 namespace numafork::detail {
@@ -21,8 +23,19 @@ void run_members(seat& place, group_task& first, int victim) noexcept {
       (*place.pool)[victim].tasks->steal_more(group, static_cast<std::size_t>(wanted));
   if (more.size == 0) return;
   place.counts.count_steals(victim, more.size);
+  place.counts.count_tasks(more.size);
   this_thread().top.store(more.first, std::memory_order_relaxed);  // No thief reads an open top.
   drain(group);
+}
+
+/// In a pool with no threads, the last caller to leave runs the forks that nobody has joined.
+void run_leftovers(seat& place) noexcept {
+  if (place.lenders.load() != 0 || place.absentees.load() != 0) return;
+  while (place.tasks->nudge(place)) {
+    scope* const runner = place.tasks->next_frame();
+    if (runner == nullptr) return;
+    if (task* const left = place.tasks->steal(*runner)) run_taken(place, *left, place.index);
+  }
 }
 
 seat& seat_or_throw(const guest& stay) {
@@ -44,6 +57,7 @@ frame::frame(seat& place, fp_mode mode, kind what, group_state* group) noexcept
                            mode,
                            static_cast<std::int16_t>(place.index),
                            what == kind::root,
+                           false,
                            &outer_};
   if (mode != own_mode_) set_fp_mode(mode);
 }
@@ -57,6 +71,7 @@ frame::~frame() {
 
 void run_taken(seat& place, task& taken, int victim) noexcept {
   place.counts.count_steals(victim, 1);
+  place.counts.count_tasks(1);
   place.counts.set_idle(false);
   if (group_task* const member = as_group_task(&taken)) {
     group_state& group = *member->group;
@@ -89,14 +104,14 @@ void leave(group_state& group) noexcept {
   if (group.pending.fetch_sub(1) == 1) joiner.ring();
 }
 
-nested_call::nested_call() noexcept : outer_mode_{adopt(own_mode_)} {}
+nested_call::nested_call() noexcept : outer_mode_{adopt_fp_mode(own_mode_)} {}
 
 nested_call::~nested_call() {
-  adopt(outer_mode_);
+  adopt_fp_mode(outer_mode_);
   set_fp_mode(own_mode_);
 }
 
-fp_mode nested_call::adopt(fp_mode mode) noexcept {
+fp_mode adopt_fp_mode(fp_mode mode) noexcept {
   context& current = this_thread().current;
   if (current.mode == mode) return mode;
   current.tasks->open();
@@ -104,20 +119,28 @@ fp_mode nested_call::adopt(fp_mode mode) noexcept {
 }
 
 absence::absence() noexcept : lent_{this_thread().current.place} {
-  if (lent_ == nullptr) return;
-  lent_->tasks->open();
-  lent_->pool->lend(*lent_);
+  if (lent_ != nullptr) {
+    lent_->tasks->open();
+    lent_->pool->lend(*lent_);
+  } else if (const context& here = this_thread().current; here.blocks_seat) {
+    blocked_ = here.outer->place;
+    blocked_->node->blocked_seats.fetch_sub(1);
+    static_cast<void>(blocked_->pool->rescue());
+  }
 }
 
 absence::~absence() {
   if (lent_ != nullptr) lent_->pool->take_back(*lent_);
+  if (blocked_ != nullptr) blocked_->node->blocked_seats.fetch_add(1);
 }
 
 guest::guest(seating& pool, if_full policy) noexcept
     : taken_{policy == if_full::wait ? &pool.take(this_thread().current) : pool.try_take()} {}
 
 guest::~guest() {
-  if (taken_ != nullptr) taken_->pool->vacate(*taken_, false);
+  if (taken_ == nullptr) return;
+  if (!taken_->pool->has_threads()) run_leftovers(*taken_);
+  taken_->pool->vacate(*taken_, false);
 }
 
 seat* guest::prepare() const noexcept {
@@ -127,14 +150,32 @@ seat* guest::prepare() const noexcept {
   return taken_;
 }
 
+bool works_for(seating& pool, const context& thread) noexcept {
+  for (const context* running = &thread; running != nullptr; running = running->outer) {
+    if (running->pool == nullptr) continue;
+    if (running->pool == &pool || pool.find(running->scope.address->came_from) != nullptr) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void run_seated(seating& pool, void (*function)(void*), void* argument) {
   if (const seat* const own = this_thread().current.place; own != nullptr && own->pool == &pool) {
     const nested_call call;
     function(argument);
     return;
   }
+  const auto refuse_strangers = [&](const context& caller) {
+    if (pool.is_refusing() && !works_for(pool, caller)) throw rejected_error{};
+  };
+  refuse_strangers(this_thread().current);
   const root_call call{pool};
-  this_thread().current.place->counts.set_idle(false);
+  // The pool cannot stop while a seat is taken, but it may have before.
+  refuse_strangers(*this_thread().current.outer);
+  seat_counts& counts = this_thread().current.place->counts;
+  counts.set_idle(false);
+  counts.count_tasks(1);
   function(argument);
 }
 

@@ -27,13 +27,17 @@ class frame {
 /// Runs a task that was taken from `victim` for the seat's next frame, and tells whoever waits.
 void run_taken(seat& place, task& taken, int victim) noexcept;
 
+/// Runs a job that the thread has taken, inside the task that it is running.
+[[nodiscard]] listener* run_here(job& work) noexcept;
+
 /// Runs the group's tasks that are on this thread's deque, newest first. Leaves the deque open.
 void drain(group_state& group) noexcept;
 
 /// Counts a thief out of a group, which may then vanish.
 void leave(group_state& group) noexcept;
 
-/// Lends the thread's seat, if it has one, while it deals with another pool.
+/// Lends the thread's seat, if it has one, while it deals with another pool. If it is in a blocking
+/// call, that no longer counts as one that will end by itself.
 class absence {
  public:
   absence() noexcept;
@@ -43,6 +47,7 @@ class absence {
 
  private:
   seat* lent_;
+  seat* blocked_ = nullptr;
 };
 
 /// A caller's stay in a pool that it is not already in.
@@ -73,6 +78,9 @@ class root_call {
   frame root_;
 };
 
+/// Gives this mode to the tasks that the thread forks from now on, and returns the one before.
+fp_mode adopt_fp_mode(fp_mode mode) noexcept;
+
 /// A call into the pool that the thread is in already. It keeps its seat and scope, but its tasks
 /// get the floating-point mode that it has now.
 class nested_call {
@@ -83,13 +91,11 @@ class nested_call {
   nested_call& operator=(const nested_call&) = delete;
 
  private:
-  static fp_mode adopt(fp_mode mode) noexcept;
-
   fp_mode own_mode_ = current_fp_mode();
   fp_mode outer_mode_;
 };
 
-/// A function for a seat's own thread, and no other, to call.
+/// A function for a seat's keeper, and no other, to call.
 struct errand {
   void (*function)(void*);
   void* argument;
@@ -99,22 +105,20 @@ struct errand {
 
 void run_errand(seat& place) noexcept;
 
-/// Takes part in loops, for as long as they keep coming and nothing else needs the seat.
-void linger(seat& self) noexcept;
+/// Whether a thread runs a task of this pool, or one that such a task has called.
+[[nodiscard]] bool works_for(seating& pool, const context& thread) noexcept;
 
-/// Calls `function(argument)` on this thread, on one of the pool's seats.
+/// Calls `function(argument)` on this thread, on one of the pool's seats. Throws rejected_error.
 void run_seated(seating& pool, void (*function)(void*), void* argument);
-
-/// The life of a seat's own thread: searches, steals and sleeps until the pool stops.
-void work(seat& place) noexcept;
 
 /// The seats of the common pool, which this starts if need be.
 [[nodiscard]] seating& common_seating();
 
-/// The seats of the pool that the caller is in, or else of the common pool.
+/// The seats of the pool that the caller is in, or has left to block, or else of the common pool.
 [[nodiscard]] inline seating& current_seating() {
-  seating* const own = this_thread().current.pool;
-  return own != nullptr ? *own : common_seating();
+  const context& here = this_thread().current;
+  if (here.pool != nullptr) return *here.pool;
+  return here.outer != nullptr ? *here.outer->pool : common_seating();
 }
 
 }  // namespace numafork::detail

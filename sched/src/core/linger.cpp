@@ -3,6 +3,7 @@
 
 #include "board.hpp"
 #include "frame.hpp"
+#include "search.hpp"
 #include "seating.hpp"
 
 namespace numafork::detail {
@@ -17,7 +18,7 @@ class lingerer {
 
   void run() noexcept {
     if (loops_.has_news(self_)) take_part(true);
-    for (;;) {
+    while (self_.is_kept_by_this_thread()) {
       if (self_.has_mail()) {
         take_part(false);
       } else if (!wait_a_moment()) {

@@ -13,6 +13,7 @@
 namespace numafork::detail {
 
 class deque;
+class inbox;
 
 struct process_state {
   std::array<bell, bell_count> bells;
@@ -24,6 +25,10 @@ struct process_state {
   spin_lock spares_lock;
   deque* spare_deques = nullptr;
   std::uint64_t deques_made = 0;
+  inbox* spare_inboxes = nullptr;
+  atomic<unsigned> submitters{0};
+
+  alignas(cache_line) atomic<int> closers{0};  ///< Pools that wait for their pins to go.
 };
 
 [[nodiscard]] process_state& this_process() noexcept;

@@ -1,22 +1,22 @@
 #include "scheduler.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <stdexcept>
 #include <string>
 
+#include <numafork/core/errors.hpp>
+
+#include "deque.hpp"
 #include "frame.hpp"
 #include "process.hpp"
 
 namespace numafork::detail {
 namespace {
-
-std::string thread_name(const std::string& pool, int index) {
-  constexpr std::size_t longest = 15;
-  const std::string suffix = '-' + std::to_string(index);
-  return pool.substr(0, longest - suffix.size()) + suffix;
-}
 
 /// In one write, so that ranks do not interleave.
 void print(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
@@ -33,15 +33,14 @@ bool prepare_membarrier() {
 }  // namespace
 
 scheduler::scheduler(const pool_options& options)
-    : config_{options}, seats_{config_.placement, config_.spin} {
+    : config_{options}, seats_{config_.placement, config_.spin, config_.has_threads, this} {
   if (!prepare_membarrier()) {
     config_.placement.notes.push_back(
         {"the kernel refuses membarrier, so every fork takes a lock; allow it in the seccomp "
          "profile, on Linux 4.14 or later"});
   }
   try {
-    start_workers();
-    note_refusals();
+    note_refusals(threads_.start());
     if (config_.report) {
       report("plan", to_string(config_.placement));
     } else {
@@ -69,56 +68,18 @@ scheduler::~scheduler() {
   report_stats();
 }
 
-void* scheduler::run_worker(void* argument) noexcept {
-  auto& self = *static_cast<worker*>(argument);
-  scheduler& pool = *self.pool;
-  const plan& placement = pool.config_.placement;
-  if (placement.binds) {
-    self.refusal = bind_this_thread(placement.workers[static_cast<std::size_t>(self.index)].cpus);
-  }
-  pthread_setname_np(pthread_self(), self.name.c_str());
-  if (++pool.ready_ == placement.workers.size()) pool.all_ready_.ring();
-  work(pool.seats_[self.index]);
-  return nullptr;
-}
-
-void scheduler::start_workers() {
-  const bell::ticket heard = all_ready_.listen();
-  workers_.reserve(config_.placement.workers.size());
-  for (int index = 0; index < seats_.size(); ++index) {
-    worker& next = workers_.emplace_back(worker{this, index, thread_name(config_.name, index)});
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    int error = pthread_attr_setstacksize(&attributes, config_.stack_size);
-    if (error == 0) error = pthread_create(&next.thread, &attributes, run_worker, &next);
-    pthread_attr_destroy(&attributes);
-    if (error != 0) {
-      workers_.pop_back();
-      throw std::system_error{
-          error, std::generic_category(),
-          "numafork: cannot create thread " + std::to_string(index + 1) + " of " +
-              std::to_string(seats_.size()) + " with a stack of " +
-              std::to_string(config_.stack_size >> 10U) +
-              " KiB (lower NUMAFORK_WORKERS or NUMAFORK_STACK, or raise ulimit -u or -v)"};
-    }
-  }
-  all_ready_.sleep(heard);
-}
-
 void scheduler::stop_workers() noexcept {
   seats_.stop();
-  for (const worker& each : workers_) pthread_join(each.thread, nullptr);
+  threads_.join();
 }
 
-void scheduler::note_refusals() {
-  const auto refused = [](const worker& each) { return static_cast<bool>(each.refusal); };
-  const auto first = std::ranges::find_if(workers_, refused);
-  if (first == workers_.end()) return;
+void scheduler::note_refusals(const std::vector<std::error_code>& refusals) {
+  if (refusals.empty()) return;
   // An unbound worker keeps its creator's mask, which may be narrower than the allowance.
   const bool costs_cores = !std::ranges::includes(mask_of(0), config_.mask);
   config_.placement.notes.push_back(
-      {"binding was refused for " + std::to_string(std::ranges::count_if(workers_, refused)) +
-           " worker(s): " + first->refusal.message() +
+      {"binding was refused for " + std::to_string(refusals.size()) +
+           " worker(s): " + refusals.front().message() +
            "; allow sched_setaffinity in the seccomp profile, or set NUMAFORK_PIN=off",
        costs_cores});
 }
@@ -149,19 +110,100 @@ void scheduler::report_stats() noexcept {
 pool_stats scheduler::stats() {
   pool_stats all;
   for (int index = 0; index < seats_.size(); ++index) {
-    all.workers.push_back(seats_[index].counts.read());
+    const seat& place = seats_[index];
+    all.workers.push_back(place.counts.read());
+    all.queued += place.tasks->public_tasks();
+    all.running += static_cast<std::size_t>(!place.counts.is_idle());
   }
+  all.queued += seats_.count_jobs();
+  all.blocked = seats_.absentees();
+  all.spare_threads = threads_.spares();
   return all;
 }
 
+// Errors that nobody catches.
+
+void print_error(const char* origin, const std::exception_ptr& error) noexcept {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    std::fprintf(stderr, "numafork: unhandled exception in %s: %s\n", origin, known.what());
+  } catch (...) {
+    std::fprintf(stderr, "numafork: unhandled exception of unknown type in %s\n", origin);
+  }
+}
+
+void scheduler::report_error(const std::exception_ptr& error) const noexcept {
+  try {
+    if (config_.on_error) return config_.on_error(error);
+  } catch (...) {
+    if (std::current_exception() != error) print_error("on_error", std::current_exception());
+  }
+  std::array<char, 80> origin{};
+  std::snprintf(origin.data(), origin.size(), "pool \"%.64s\"", config_.name.c_str());
+  print_error(origin.data(), error);
+}
+
+void report_unread(const job& work, const std::exception_ptr& error) noexcept {
+  try {
+    std::rethrow_exception(error);
+  } catch (const cancelled_error&) {
+    return;  // Somebody asked for that.
+  } catch (...) {
+    seating* const pool = work.home != nullptr ? work.home->pin_pool(work) : nullptr;
+    if (pool == nullptr) return print_error("a future that outlived its pool", error);
+    pool->owner().report_error(error);
+    pool->unpin();
+  }
+}
+
+std::stop_token pool_stop_token() noexcept {
+  return this_thread().current.pool->owner().stopper().get_token();
+}
+
+// The common pool.
+
+namespace {
+
+/// Never destroyed: static destructors and other threads may use the pool until the process ends.
+struct common_setup {
+  std::mutex lock;
+  pool_options options;
+  bool has_started = false;
+};
+
+common_setup& setup() {
+  static auto* const only = new common_setup;
+  return *only;
+}
+
+}  // namespace
+
+void configure_common_scheduler(const pool_options& options) {
+  const configuration checked{options};
+  const std::lock_guard guard{setup().lock};
+  if (setup().has_started) {
+    throw std::logic_error{
+        "numafork: the common pool has started; configure it before its first use"};
+  }
+  setup().options = options;
+}
+
 scheduler& common_scheduler() {
-  // Never destroyed: static destructors and other threads may use it until the process ends.
   static scheduler* const common = [] {
-    auto* const started = new scheduler{{}};
+    const std::lock_guard guard{setup().lock};
+    auto* const started = new scheduler{setup().options};
+    setup().has_started = true;
     std::atexit([] { common_scheduler().report_stats(); });
     return started;
   }();
   return *common;
+}
+
+scheduler& current_scheduler() { return current_seating().owner(); }
+
+bool appoint_spare(seat& place, bool beyond_cap) noexcept {
+  return place.pool->owner().threads().appoint(place, beyond_cap);
 }
 
 seating& common_seating() { return common_scheduler().seats(); }

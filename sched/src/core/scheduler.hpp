@@ -1,9 +1,8 @@
 #pragma once
 
-#include <pthread.h>
-
-#include <atomic>
+#include <exception>
 #include <mutex>
+#include <stop_token>
 #include <system_error>
 #include <vector>
 
@@ -11,13 +10,13 @@
 #include <numafork/core/options.hpp>
 #include <numafork/core/stats.hpp>
 
-#include "bell.hpp"
 #include "configuration.hpp"
+#include "crew.hpp"
 #include "seating.hpp"
 
 namespace numafork::detail {
 
-/// A pool's seats, and a thread for each.
+/// A pool's settings, seats and threads.
 class scheduler {
  public:
   explicit scheduler(const pool_options& options);
@@ -27,34 +26,36 @@ class scheduler {
 
   [[nodiscard]] const configuration& config() const noexcept { return config_; }
   [[nodiscard]] seating& seats() noexcept { return seats_; }
+  [[nodiscard]] crew& threads() noexcept { return threads_; }
+  [[nodiscard]] std::stop_source& stopper() noexcept { return stopper_; }
   [[nodiscard]] std::mutex& errand_lock() noexcept { return errand_lock_; }
   [[nodiscard]] pool_stats stats();
 
   /// Prints the statistics if NUMAFORK_REPORT is on.
   void report_stats() noexcept;
 
- private:
-  struct worker {
-    scheduler* pool;
-    int index;
-    std::string name;
-    pthread_t thread{};
-    std::error_code refusal{};  // Of its binding.
-  };
+  /// Passes an exception that has nowhere to go to the pool's handler.
+  void report_error(const std::exception_ptr& error) const noexcept;
 
-  static void* run_worker(void* argument) noexcept;
-  void start_workers();
+ private:
   void stop_workers() noexcept;
-  void note_refusals();
+  void note_refusals(const std::vector<std::error_code>& refusals);
   void report(const std::string& what, const std::string& table) const;
   void warn_of_lost_cores() const;
 
   configuration config_;
   seating seats_;
-  std::vector<worker> workers_;
-  std::atomic<std::size_t> ready_{0};
-  bell all_ready_;
+  crew threads_{seats_, config_};
+  std::stop_source stopper_;
   std::mutex errand_lock_;
 };
+
+/// The scheduler behind the common pool. Starts it, or throws, on first use.
+[[nodiscard]] scheduler& common_scheduler();
+
+/// Throws std::logic_error if the common pool has started, or as configuration's constructor does.
+void configure_common_scheduler(const pool_options& options);
+
+void print_error(const char* origin, const std::exception_ptr& error) noexcept;
 
 }  // namespace numafork::detail

@@ -1,4 +1,6 @@
 // An idle worker: it may take any task, and tries the nearest first.
+#include "search.hpp"
+
 #include <algorithm>
 
 #include "deque.hpp"
@@ -9,13 +11,7 @@ namespace numafork::detail {
 namespace {
 
 constexpr nanoseconds trifle{1000};
-
-enum class outcome : std::uint8_t {
-  no_work,
-  not_yet,  // There is work, or may be, but we did not get it.
-  ran,
-  ran_trifle,  // The task was cheaper than stealing it.
-};
+constexpr nanoseconds nap{50'000};
 
 outcome steal_from(seat& self, seat& victim) noexcept {
   seating& pool = *self.pool;
@@ -69,24 +65,38 @@ outcome try_rings(seat& self, bool polite) noexcept {
   return result;
 }
 
+/// Work that has begun comes first.
+outcome try_everywhere(seat& self, bool polite) noexcept {
+  const outcome forks = try_rings(self, polite);
+  if (forks == outcome::ran || (forks == outcome::ran_trifle && !self.is_kept_by_this_thread())) {
+    return outcome::ran;
+  }
+  const outcome jobs = try_inboxes(self);
+  return forks == outcome::no_work || jobs == outcome::ran ? jobs : forks;
+}
+
 void search(seat& self) noexcept {
   seating& pool = *self.pool;
-  constexpr nanoseconds never = nanoseconds::max();
-  nanoseconds idle_since = never;
-  nanoseconds work_seen_at = never;
+  nanoseconds idle_since = forever;
+  nanoseconds work_seen_at = forever;
   nanoseconds pause{};
   for (bool polite = true; self.is_searching();) {
     if (self.pending_errand.load() != nullptr) return;
     if (pool.loops().has_news(self)) return linger(self);
-    const outcome result = try_rings(self, polite);
+    const outcome result = try_everywhere(self, polite);
     if (result == outcome::ran) return;
+    if (result == outcome::not_needed) {
+      // The submitter has no seat, and may want this core.
+      self.doorbell.sleep(self.doorbell.listen(), now() + nap);
+      return;
+    }
     if (result == outcome::no_work && pool.loops().wants_watcher()) return linger(self);
     const nanoseconds time = now();
     if (result == outcome::ran_trifle) {
       // Such steals only slow the owner. Let its tasks pile up, or let it run them itself.
       pause = std::clamp(2 * pause, trifle, patience / 2);
       while (now() - time < pause) relax(pool.is_crowded());
-      idle_since = work_seen_at = never;
+      idle_since = work_seen_at = forever;
       continue;
     }
     idle_since = std::min(idle_since, time);
@@ -95,17 +105,19 @@ void search(seat& self) noexcept {
     } else if (time - idle_since >= pool.spin() || pool.is_closing()) {
       pool.give_up(self);
     } else {
-      work_seen_at = never;
+      work_seen_at = forever;
     }
     polite = time - work_seen_at < patience;
-    relax(pool.is_crowded() || !polite);
+    relax(pool.is_crowded() || !polite || pool.shares_core(self));
   }
 }
 
 }  // namespace
 
 void work(seat& place) noexcept {
-  for (;;) {
+  place.last_loop = 0;  // The keeper before may have left a loop half done.
+  place.keeper.store(&this_thread());
+  while (place.is_kept_by_this_thread()) {
     const bell::ticket heard = place.doorbell.listen();
     if (place.pool->is_stopped()) return;
     if (place.pending_errand.load() != nullptr) {

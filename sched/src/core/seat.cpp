@@ -32,6 +32,7 @@ void seat_counts::set_idle(bool idle) noexcept {
 worker_stats seat_counts::read() const {
   worker_stats stats;
   for (const auto& count : steals_) stats.steals_by_ring.push_back(count.load(unordered));
+  stats.tasks = tasks_.load(unordered);
   stats.probes = probes_.load(unordered);
   stats.membarriers = membarriers.load(unordered);
   const std::int64_t doubled = idle_.load(unordered);

@@ -9,6 +9,7 @@
 #include <numafork/topology/plan.hpp>
 
 #include "bell.hpp"
+#include "inbox.hpp"
 #include "system.hpp"
 
 namespace numafork::detail {
@@ -32,8 +33,8 @@ struct alignas(cache_line) summary {
   /// Where each field's 16 bits lie in the word.
   enum field : std::uint8_t {
     free = 0,                  ///< No task is under way on the seat.
-    searching = capacity,      ///< It is free, and its own thread is looking for work.
-    lingering = 2 * capacity,  ///< It is not free, but its own thread reads its mail.
+    searching = capacity,      ///< It is free, and its keeper is looking for work.
+    lingering = 2 * capacity,  ///< It is not free, but its keeper reads its mail.
     vacancies = 3 * capacity,  ///< Not a mask: how often a seat has become free.
   };
 
@@ -53,14 +54,27 @@ struct route {
   seat_mask seats;
 };
 
+/// The seats on one NUMA node, and the jobs that must run there.
+struct node_seats {
+  int number = 0;
+  std::vector<int> members;
+  std::vector<route> routes;
+  inbox::handle jobs;
+  atomic<int> blocked_seats{0};  ///< Blocking calls that got no spare thread.
+};
+
 /// Counters that any thread may read at any time. They order nothing.
 class seat_counts {
  public:
   void reset(const std::vector<ring>& steal_order);
   void count_probe() noexcept { probes_.fetch_add(1, unordered); }
   void count_steals(int victim, std::uint64_t tasks) noexcept;
-  /// For the thread on the seat.
+  /// These two are for the thread on the seat.
+  void count_tasks(std::uint64_t some) noexcept {
+    tasks_.store(tasks_.load(unordered) + some, unordered);
+  }
   void set_idle(bool idle) noexcept;
+  [[nodiscard]] bool is_idle() const noexcept { return (idle_.load(unordered) & 1) != 0; }
   [[nodiscard]] worker_stats read() const;
 
   atomic<std::uint64_t> membarriers{0};
@@ -70,6 +84,7 @@ class seat_counts {
 
   const std::vector<ring>* rings_ = nullptr;
   std::vector<atomic<std::uint64_t>> steals_;
+  atomic<std::uint64_t> tasks_{0};
   atomic<std::uint64_t> probes_{0};
   // Twice the idle time, so that a reader gets it in one load. If odd, add twice the clock.
   atomic<std::int64_t> idle_{0};
@@ -83,7 +98,11 @@ struct alignas(cache_line) seat {
   }
   void list() const noexcept { group->listed.fetch_or(bit); }
   void unlist() const noexcept { group->listed.fetch_and(~bit); }
-  /// For its own thread.
+  [[nodiscard]] bool take_loan() noexcept { return is_lent.exchange(false); }
+  [[nodiscard]] bool is_kept_by_this_thread() const noexcept {
+    return keeper.load() == &this_thread();
+  }
+  /// For its keeper.
   [[nodiscard]] bool has_mail() const noexcept { return mail.load() != last_mail; }
 
   /// Calls `visit` with the index of each of those seats. Neighbours start at different ones.
@@ -96,21 +115,27 @@ struct alignas(cache_line) seat {
 
   seating* pool = nullptr;
   int index = 0;
+  node_seats* node = nullptr;
   summary* group = nullptr;
   seat_mask bit = 0;
   std::unique_ptr<deque, recycle_deque> tasks;
   std::vector<route> routes;  ///< Itself, then its rings.
 
-  alignas(cache_line) bell doorbell;  ///< Its own thread sleeps on this.
+  alignas(cache_line) bell doorbell;  ///< Its keeper sleeps on this.
   atomic<const errand*> pending_errand{nullptr};
 
   alignas(cache_line) atomic<std::uint64_t> mail{0};  ///< A hint that a loop has begun.
 
-  alignas(cache_line) std::uint64_t last_mail = 0;  ///< Only its own thread touches these two.
+  alignas(cache_line) std::uint64_t last_mail = 0;  ///< Only its keeper touches these three.
   std::uint64_t last_loop = 0;
+  int next_lane = 0;
+  atomic<const thread_state*> keeper{nullptr};  ///< The thread that looks for work when it is free.
 
   alignas(cache_line) atomic<bool> is_lent{false};
-  int lenders = 0;  ///< Threads that will want this seat back. Only its holder touches this.
+  // Only its holder changes these three.
+  atomic<int> lenders{0};    ///< Threads that have lent it, and will want it back.
+  int keeper_loans = 0;      ///< Those of the loans that are its keeper's.
+  atomic<int> absentees{0};  ///< Tasks that have left it for time off.
   seat_counts counts;
 };
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <mutex>
+#include <stdexcept>
+#include <string>
 
 #include "deque.hpp"
 #include "process.hpp"
@@ -23,19 +26,26 @@ std::vector<int> summary_starts(const plan& placement) {
   return starts;
 }
 
-bool take_loan(seat& place) noexcept { return place.is_lent.exchange(false); }
+void add_to_routes(std::vector<route>& routes, const seat& place) {
+  if (routes.empty() || routes.back().group != place.group) routes.push_back({place.group, 0});
+  routes.back().seats |= place.bit;
+}
 
 }  // namespace
 
 // Layout.
 
-seating::seating(const plan& placement, nanoseconds spin)
+seating::seating(const plan& placement, nanoseconds spin, bool has_threads, scheduler* owner)
     : placement_{placement},
       spin_{spin},
       crowded_{placement.crowded},
+      has_threads_{has_threads},
+      owner_{owner},
+      jobs_{inbox::acquire(*this, nullptr)},
       seats_(placement.workers.size()),
       loops_{*this, seats_.size()} {
   group_seats(placement);
+  group_nodes();
   for (seat& place : seats_) {
     const plan::worker& worker = placement.workers[static_cast<std::size_t>(place.index)];
     place.counts.reset(worker.steal_order);
@@ -66,14 +76,40 @@ void seating::group_seats(const plan& placement) {
   }
 }
 
+void seating::group_nodes() {
+  std::map<int, std::vector<int>> members;
+  for (int index = 0; const plan::worker& worker : placement_.workers) {
+    members[worker.numa_node].push_back(index++);
+  }
+  nodes_ = std::vector<node_seats>(members.size());
+  for (node_seats* node = nodes_.data(); auto& [number, indices] : members) {
+    node->number = number;
+    node->members = std::move(indices);
+    node->jobs = inbox::acquire(*this, node);
+    for (const int index : node->members) {
+      (*this)[index].node = node;
+      add_to_routes(node->routes, (*this)[index]);
+    }
+    ++node;
+  }
+}
+
+node_seats& seating::node(int number) {
+  const auto found = std::ranges::find(nodes_, number, &node_seats::number);
+  if (found != nodes_.end()) return *found;
+  throw std::invalid_argument{"numafork: the pool has no worker on NUMA node " +
+                              std::to_string(number)};
+}
+
+seat* seating::find(const seat* any) noexcept {
+  const auto found = std::ranges::find(seats_, any, [](const seat& place) { return &place; });
+  return found != seats_.end() ? &*found : nullptr;
+}
+
 void seating::add_routes(seat& thief, const ring& victims) {
   std::vector<route> added;
   for (const auto [first, last] : victims) {
-    for (int index = first; index < last; ++index) {
-      const seat& victim = (*this)[index];
-      if (added.empty() || added.back().group != victim.group) added.push_back({victim.group, 0});
-      added.back().seats |= victim.bit;
-    }
+    for (int index = first; index < last; ++index) add_to_routes(added, (*this)[index]);
   }
   // Thieves of different groups start at different places in the ring: their own, if it is there.
   auto start = std::ranges::find(added, thief.group, &route::group);
@@ -103,12 +139,24 @@ seat& seating::first_of(const summary& group, seat_mask some) noexcept {
 // for searchers, while a searcher stops and then looks for lists.
 
 bool seating::any_listed() const noexcept {
-  return std::ranges::any_of(summaries_,
-                             [](const summary& group) { return group.listed.load() != 0; });
+  return jobs_->listed() != 0 || std::ranges::any_of(summaries_, [](const summary& group) {
+           return group.listed.load() != 0;
+         });
+}
+
+bool seating::has_work_for(const seat& place) const noexcept {
+  return any_listed() || place.node->jobs->listed() != 0;
 }
 
 void seating::pass_on(seat& near) noexcept {
+  if (near.node->jobs->listed() != 0) summon(*near.node);
   if (any_listed() || loops_.wants_watcher() || loops_.is_loud()) summon(near);
+}
+
+void seating::announce_jobs(const node_seats* only_on) noexcept {
+  seat& near = nearest();
+  if (this_thread().current.outer == nullptr && !shares_core(near)) submitters_seat_.store(&near);
+  only_on != nullptr ? summon(*only_on) : summon(near);
 }
 
 bool seating::rouse(seat& place) noexcept {
@@ -123,13 +171,14 @@ bool seating::rouse(seat& place) noexcept {
 }
 
 bool seating::wants_seat(const seat& place) const noexcept {
-  return any_listed() || has_line_.load() || is_closing() || place.pending_errand.load() != nullptr;
+  return has_work_for(place) || has_line_.load() || phase_.load() != 0 ||
+         place.pending_errand.load() != nullptr;
 }
 
-void seating::wake(seat& near, bool even_if_searched) noexcept {
-  // The seat itself comes last: the caller is on its core.
-  for (std::size_t step = 1; step <= near.routes.size(); ++step) {
-    const auto [group, seats] = near.routes[step < near.routes.size() ? step : 0];
+void seating::wake(std::span<const route> ways, bool even_if_searched) noexcept {
+  // The first comes last: it is the seat whose core the caller is on.
+  for (std::size_t step = 1; step <= ways.size(); ++step) {
+    const auto [group, seats] = ways[step < ways.size() ? step : 0];
     for (std::uint64_t word = group->word.load();;) {
       const seat_mask searching = summary::get(word, summary::searching) & seats;
       if (searching != 0 && !even_if_searched) return;
@@ -154,8 +203,9 @@ bool seating::occupy(seat& place) noexcept {
 
 void seating::give_up(seat& place) noexcept {
   place.group->word.fetch_and(~place.flag(summary::searching));
+  if (shares_core(place)) submitters_seat_.store(nullptr);
   tell_closer();
-  if ((any_listed() || loops_.wants_watcher() || loops_.has_news(place)) && !rouse(place)) {
+  if ((has_work_for(place) || loops_.wants_watcher() || loops_.has_news(place)) && !rouse(place)) {
     pass_on(place);
   }
 }
@@ -187,17 +237,23 @@ seat* seating::take_free(std::span<const route> ways) noexcept {
 }
 
 seat* seating::try_take() noexcept {
-  return has_line_.load() ? nullptr : take_free(nearest().routes);
+  if (has_line_.load()) return nullptr;
+  const seat* near = &nearest();
+  // The caller may stay long, and would keep a task that left that seat from coming back.
+  if (near->absentees.load() != 0) {
+    if (const seat* const better = better_than(*near, near->routes)) near = better;
+  }
+  return take_free(near->routes);
 }
 
 seat& seating::take(const context& caller) noexcept {
   if (seat* const place = try_take()) return *place;
   request wanted{nearest().routes, nullptr, caller.place != nullptr};
   if (wanted.may_borrow) {
-    // That seat's pool may be gone, so it is compared and not followed.
-    const seat* const lender = caller.scope.address->came_from;
-    const auto ours = std::ranges::find(seats_, lender, [](const seat& place) { return &place; });
-    if (ours != seats_.end()) wanted.loan = &*ours;
+    wanted.loan = find(caller.scope.address->came_from);
+  } else if (caller.outer != nullptr) {
+    wanted.loan = find(caller.outer->place);
+    wanted.may_borrow = wanted.loan == nullptr;
   }
   return wait_in_line(wanted);
 }
@@ -207,44 +263,39 @@ void seating::take_own(seat& place) noexcept {
   wait_in_line(wanted);
 }
 
+void seating::return_to(seat& place) noexcept {
+  if (!place.take_loan()) {
+    request wanted{std::span{place.routes}.first(1), &place, false};
+    wait_in_line(wanted);
+  }
+  place.counts.set_idle(false);
+}
+
 void seating::vacate(seat& place, bool to_search) noexcept {
   place.counts.set_idle(true);
-  const bool searches = to_search && place.lenders == 0;
-  if (place.lenders > 0) {
-    place.is_lent.store(true);
-  } else {
-    place.group->word.fetch_add((std::uint64_t{1} << summary::vacancies) +
-                                place.flag(summary::free) +
-                                (searches ? place.flag(summary::searching) : 0));
-  }
+  if (place.lenders.load() == 0)
+    return set_free(place, to_search && place.is_kept_by_this_thread());
+  place.is_lent.store(true);
+  serve_line();
+  pass_on(place);
+  static_cast<void>(rescue(*place.node));
+}
+
+void seating::set_free(seat& place, bool searches) noexcept {
+  place.group->word.fetch_add((std::uint64_t{1} << summary::vacancies) + place.flag(summary::free) +
+                              (searches ? place.flag(summary::searching) : 0));
   serve_line();
   if (!searches) pass_on(place);
   tell_closer();
 }
 
-void seating::lend(seat& place) noexcept {
-  place.counts.set_idle(true);
-  ++place.lenders;
-  place.is_lent.store(true);
-  serve_line();
-}
-
-void seating::take_back(seat& place) noexcept {
-  if (!take_loan(place)) {
-    request wanted{{}, &place, false};
-    wait_in_line(wanted);
-  }
-  --place.lenders;
-  place.counts.set_idle(false);
-}
-
 seat* seating::try_grant(const request& wanted) noexcept {
   if (seat* const place = take_free(wanted.ways)) return place;
-  if (wanted.loan != nullptr && take_loan(*wanted.loan)) return wanted.loan;
+  if (wanted.loan != nullptr && wanted.loan->take_loan()) return wanted.loan;
   // A lender may hold a lock that an unrelated caller needs, so this must be the only way forward.
   const auto is_lent = [](const seat& place) { return place.is_lent.load(); };
   const bool is_stuck = wanted.may_borrow && std::ranges::all_of(seats_, is_lent);
-  return is_stuck && take_loan(seats_.front()) ? &seats_.front() : nullptr;
+  return is_stuck && seats_.front().take_loan() ? &seats_.front() : nullptr;
 }
 
 seat& seating::wait_in_line(request& wanted) noexcept {
@@ -280,42 +331,6 @@ void seating::serve_line() noexcept {
     has_line_.store(line_ != nullptr);
   }
   served.ring();
-}
-
-// Ending.
-
-void seating::unpin() noexcept {
-  bell& closer = bell_for(this);
-  if (pins_.fetch_sub(1) == 1) closer.ring();
-}
-
-void seating::tell_closer() const noexcept {
-  if (is_closing()) bell_for(this).ring();
-}
-
-/// Empty while there is work. Two equal values mean that there was none at any time between them.
-std::optional<std::uint64_t> seating::quiet_signature() const noexcept {
-  std::uint64_t signature = 0;
-  for (const seat& place : seats_) {
-    const std::uint64_t word = place.group->word.load();
-    if ((word & place.flag(summary::free)) == 0 || (place.group->listed.load() & place.bit) != 0) {
-      return std::nullopt;
-    }
-    signature += word >> summary::vacancies;
-  }
-  return signature;
-}
-
-void seating::stop() noexcept {
-  phase_.store(phase::closing);
-  for (bell& news = bell_for(this);;) {
-    const bell::ticket heard = news.listen();
-    const auto before = quiet_signature();
-    if (before && before == quiet_signature() && pins_.load() == 0) break;
-    news.sleep(heard);
-  }
-  phase_.store(phase::stopped);
-  for (seat& place : seats_) place.doorbell.ring();
 }
 
 }  // namespace numafork::detail

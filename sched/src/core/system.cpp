@@ -42,8 +42,12 @@ nanoseconds now() noexcept { return std::chrono::steady_clock::now().time_since_
 
 int current_cpu() noexcept { return sched_getcpu(); }
 
-void futex_wait(atomic<std::uint32_t>& word, std::uint32_t expected) noexcept {
-  system_call(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, nullptr);
+bool futex_wait(atomic<std::uint32_t>& word, std::uint32_t expected,
+                nanoseconds deadline) noexcept {
+  const timespec until{deadline.count() / std::nano::den, deadline.count() % std::nano::den};
+  return system_call(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+                     deadline == forever ? nullptr : &until, nullptr,
+                     FUTEX_BITSET_MATCH_ANY) != ETIMEDOUT;
 }
 
 void futex_wake_all(atomic<std::uint32_t>& word) noexcept {

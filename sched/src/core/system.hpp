@@ -14,6 +14,9 @@ using std::chrono::nanoseconds;
 /// Two lines, since processors prefetch them in pairs.
 inline constexpr std::size_t cache_line = 128;
 
+/// A deadline that never comes.
+inline constexpr nanoseconds forever = nanoseconds::max();
+
 /// Monotonic, and never zero.
 [[nodiscard]] nanoseconds now() noexcept;
 
@@ -23,8 +26,9 @@ void relax(bool yield) noexcept;
 /// The CPU that the caller runs on, or -1.
 [[nodiscard]] int current_cpu() noexcept;
 
-/// Sleeps if `word` still holds `expected`. May return for no reason.
-void futex_wait(atomic<std::uint32_t>& word, std::uint32_t expected) noexcept;
+/// Sleeps if `word` still holds `expected`. May return for no reason, but false means that the
+/// deadline has passed.
+bool futex_wait(atomic<std::uint32_t>& word, std::uint32_t expected, nanoseconds deadline) noexcept;
 void futex_wake_all(atomic<std::uint32_t>& word) noexcept;
 
 /// Both return false if the kernel refuses.

@@ -147,8 +147,11 @@ void wait_until_done(Awaited awaited) noexcept {
   // With no seat to keep busy, a thread helps if a seat is free, and else leaves it to the workers.
   if (awaited.is_done()) return;
   if (seating* const pool = look(awaited, nullptr).other_pool) {
-    help_in(*pool, guest::if_full::give_up, awaited);
+    // During time off, the only seat may be the one that this thread has kept.
+    const bool is_off = this_thread().current.outer != nullptr;
+    help_in(*pool, is_off ? guest::if_full::wait : guest::if_full::give_up, awaited);
   }
+  const absence not_blocking;
   for (bell& news = bell_for(awaited.address());;) {
     const bell::ticket heard = news.listen();
     if (awaited.is_done()) return;

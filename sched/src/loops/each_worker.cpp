@@ -1,9 +1,11 @@
 #include <numafork/loops/each_worker.hpp>
 
+#include <memory>
 #include <mutex>
 #include <stdexcept>
-#include <string>
 #include <vector>
+
+#include <numafork/core/errors.hpp>
 
 #include "../core/frame.hpp"
 #include "../core/scheduler.hpp"
@@ -13,30 +15,28 @@ namespace numafork::detail {
 
 void run_on_each_worker(scheduler& pool, std::optional<int> numa_node, void (*function)(void*),
                         void* argument) {
-  if (this_thread().current.pool != nullptr) {
+  if (this_thread().current.outer != nullptr) {
     throw std::logic_error{
         "numafork: on_each_worker cannot be called inside a task or invoke, since a worker that "
         "waits for this one would never come"};
   }
-  std::vector<seat*> chosen;
-  for (int index = 0; const plan::worker& worker : pool.config().placement.workers) {
-    if (numa_node.value_or(worker.numa_node) == worker.numa_node) {
-      chosen.push_back(&pool.seats()[index]);
-    }
-    ++index;
-  }
-  if (numa_node && chosen.empty()) {
-    throw std::invalid_argument{"numafork: the pool has no worker on NUMA node " +
-                                std::to_string(*numa_node)};
-  }
+  seating& seats = pool.seats();
+  const std::vector<int> chosen =
+      numa_node ? seats.node(*numa_node).members : members({{0, seats.size()}});
+  if (!seats.has_threads()) return run_seated(seats, function, argument);
+
+  seats.add_waiter();  // So that the keepers stay.
+  const std::unique_ptr<seating, decltype([](seating* all) { all->remove_waiter(); })> waiting{
+      &seats};
+  if (seats.is_refusing()) throw rejected_error{};
 
   group_state outcome{{}};
   outcome.pending.store(chosen.size());
   const errand job{function, argument, current_fp_mode(), &outcome};
   const std::lock_guard one_at_a_time{pool.errand_lock()};
-  for (seat* place : chosen) {
-    place->pending_errand.store(&job);
-    place->doorbell.ring();
+  for (const int index : chosen) {
+    seats[index].pending_errand.store(&job);
+    seats[index].doorbell.ring();
   }
   await(outcome);
   if (outcome.error) std::rethrow_exception(outcome.error);

@@ -96,7 +96,7 @@ void run_loop(const loop_job& job) {
     return run_in_pool(job);
   }
   if (this_thread().only_node >= 0) return job.run(job.body, 0, job.count);
-  const root_call call{common_seating()};
+  const root_call call{current_seating()};
   run_in_pool(job);
 }
 

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "../core/frame.hpp"
+#include "../core/time_off.hpp"
 #include "nodes.hpp"
 
 namespace numafork::detail {
@@ -26,6 +27,7 @@ std::vector<std::size_t> call_on_each_node(const std::function<void(const placem
       continue;
     }
     std::exception_ptr error;
+    const time_off away;  // A copy that forks needs a seat.
     thread_on(cpus, [&, node = number] {
       this_thread().only_node = node;
       try {

@@ -5,16 +5,18 @@
 
 namespace numafork::detail {
 
-/// A thread's spare memory for group tasks. Blocks are cut from slabs, so that a thief that frees
-/// many does not fight their forker for malloc's lock. A slab is freed with its last block.
+/// A thread's spare memory for tasks of one size. Blocks are cut from slabs, so that a thief that
+/// frees many does not fight their forker for malloc's lock. A slab is freed with its last block.
 class block_cache {
  public:
-  static constexpr std::size_t block_size = 128;
+  /// With the word that finds its slab, each is a multiple of 16.
+  static constexpr std::size_t small = 88;
+  static constexpr std::size_t large = 168;
 
   /// Throws std::bad_alloc.
-  [[nodiscard]] void* allocate() {
+  [[nodiscard]] void* allocate(std::size_t block_size) {
     if (first_ == nullptr) [[unlikely]] {
-      refill();
+      refill(block_size);
     }
     spare* const block = first_;
     first_ = block->next;
@@ -22,7 +24,7 @@ class block_cache {
     return block;
   }
 
-  /// The block may have come from any thread's cache.
+  /// The block may have come from any thread's cache for that size.
   void release(void* block) noexcept {
     first_ = new (block) spare{first_};
     if (--room_ < 0) [[unlikely]] {
@@ -35,7 +37,7 @@ class block_cache {
     spare* next;
   };
 
-  void refill();
+  void refill(std::size_t block_size);
   void overflow() noexcept;
   void empty() noexcept;
   void make_room() noexcept;

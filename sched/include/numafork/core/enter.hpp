@@ -9,10 +9,11 @@ namespace numafork::detail {
 
 class scheduler;
 
-/// The scheduler behind the common pool. Starts it, or throws, on first use.
-[[nodiscard]] scheduler& common_scheduler();
+/// The pool that the thread is in, or has left to block, or else the common one, which this starts
+/// if need be.
+[[nodiscard]] scheduler& current_scheduler();
 
-/// Calls `function(argument)` on this thread, seated in `pool`.
+/// Calls `function(argument)` on this thread, seated in `pool`. Throws rejected_error.
 void run_seated(scheduler& pool, void (*function)(void*), void* argument);
 
 /// Room for a function's result, which may be void or a reference. It does not know if it is full.
@@ -28,6 +29,8 @@ class result_slot {
   void fill(Function&& function) {
     new (&box_) box{std::invoke(std::forward<Function>(function))};
   }
+
+  [[nodiscard]] Result& full() noexcept { return box_.value; }
 
   Result take() {
     struct emptier {
@@ -62,13 +65,20 @@ void call_erased(void* erased) {
   (*static_cast<Function*>(erased))();
 }
 
+/// Has `run(erased function, argument)` call `function`, and returns its result.
+template <class Function>
+std::invoke_result_t<Function> call_through(const auto& run, Function&& function) {
+  result_slot<std::invoke_result_t<Function>> result;
+  auto call = [&] { result.fill(std::forward<Function>(function)); };
+  run(call_erased<decltype(call)>, &call);
+  return result.take();
+}
+
 /// Calls `function` on this thread, seated in `pool`, and returns its result.
 template <class Function>
 std::invoke_result_t<Function> enter(scheduler& pool, Function&& function) {
-  result_slot<std::invoke_result_t<Function>> result;
-  auto call = [&] { result.fill(std::forward<Function>(function)); };
-  run_seated(pool, call_erased<decltype(call)>, &call);
-  return result.take();
+  return call_through([&](auto erased, void* argument) { run_seated(pool, erased, argument); },
+                      std::forward<Function>(function));
 }
 
 }  // namespace numafork::detail

@@ -16,7 +16,8 @@ class deque;
 struct seat;
 class seating;
 
-/// Where a thread is working. All null outside a pool. It changes only while the deque is open.
+/// Where a thread is working. All null outside a pool, but for `outer` during time off. It changes
+/// only while the deque is open.
 struct context {
   seat* place = nullptr;
   seating* pool = nullptr;
@@ -24,8 +25,9 @@ struct context {
   scope_ref scope{};
   group_state* group = nullptr;  ///< The group that this scope runs stolen tasks of.
   fp_mode mode{};
-  std::int16_t index = -1;  ///< The seat's.
-  bool is_root = false;     ///< The thread is the pool's caller.
+  std::int16_t index = -1;   ///< The seat's.
+  bool is_root = false;      ///< The thread is the pool's caller.
+  bool blocks_seat = false;  ///< It has time off, and no spare has taken its seat.
   const context* outer = nullptr;
 };
 
@@ -34,10 +36,35 @@ struct alignas(64) thread_state {
   atomic<bool> diverted{true};  ///< Sends every push and pop down its slow path.
   unsigned short_loops = 0;
   int only_node = -1;  ///< If set, its loops stay on this thread and its memory on this NUMA node.
-  block_cache blocks;
+  block_cache small_blocks;
   context current;
   int uncaught_before = 0;  ///< Exceptions that were in flight when the running task began.
+  unsigned submitter = 0;   ///< One more than the lane that it submits to, once it has.
+  block_cache large_blocks;
 };
+
+/// A base for tasks that own their memory, and may be freed by any thread.
+// NOLINTBEGIN(misc-new-delete-overloads): only the sized delete can find the cache.
+struct block_allocated {
+  [[gnu::always_inline]] static void* operator new(std::size_t size) {
+    if (size <= block_cache::small) return this_thread().small_blocks.allocate(block_cache::small);
+    if (size <= block_cache::large) return this_thread().large_blocks.allocate(block_cache::large);
+    return ::operator new(size);
+  }
+  [[gnu::always_inline]] static void operator delete(void* memory, std::size_t size) noexcept {
+    if (size <= block_cache::small) return this_thread().small_blocks.release(memory);
+    if (size <= block_cache::large) return this_thread().large_blocks.release(memory);
+    ::operator delete(memory);
+  }
+
+  static void* operator new(std::size_t size, std::align_val_t alignment) {
+    return ::operator new(size, alignment);
+  }
+  static void operator delete(void* memory, std::align_val_t alignment) noexcept {
+    ::operator delete(memory, alignment);
+  }
+};
+// NOLINTEND(misc-new-delete-overloads)
 
 /// Lets a destructor run tasks. They are not unwinding, even if the destructor is.
 class cleanup {

@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstddef>
+#include <exception>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -9,7 +11,8 @@ namespace numafork {
 
 /// How to start a pool. An option that is not set here is read from the environment.
 struct pool_options {
-  /// From 1 to 8192. By default NUMAFORK_WORKERS, else one for each core of the allowance.
+  /// Up to 8192. By default NUMAFORK_WORKERS, else one for each core of the allowance. With 0, the
+  /// pool has one seat and no thread, and callers run everything themselves.
   std::optional<int> workers{};
   /// Threads are named "name-index", with the name cut to fit Linux's 15 bytes.
   std::string name = "numafork";
@@ -25,6 +28,17 @@ struct pool_options {
   std::optional<std::size_t> stack_size{};
   /// An hwloc XML file or synthetic string, to rehearse another machine. Empty means this one.
   std::string topology{};
+  /// How many threads may stand in for blocked workers, from 0 to 32767.
+  int max_spares = 256;
+  /// How long a spare thread is idle before it ends, up to a day.
+  std::chrono::nanoseconds keep_alive = std::chrono::seconds{5};
+  /// Called on each of the pool's threads, spares too, before its first task and after its last,
+  /// with the index of the seat that it serves. They must not use the pool.
+  std::function<void(int)> on_worker_start{};
+  std::function<void(int)> on_worker_stop{};
+  /// Gets each exception that escapes execute, or is left in a future, on any thread and perhaps
+  /// on several at once. By default it is printed on stderr.
+  std::function<void(std::exception_ptr)> on_error{};
 };
 
 }  // namespace numafork

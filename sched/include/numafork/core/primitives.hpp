@@ -11,6 +11,9 @@ using atomic = std::atomic<T>;
 /// How many bells the threads that wait share. A power of two.
 inline constexpr unsigned bell_count = 512;
 
+/// How many lanes the threads that submit share. At most 32.
+inline constexpr unsigned lane_count = 32;
+
 /// The owner's half of an asymmetric fence: it emits no instruction. See heavy_fence.
 inline void light_fence() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 

@@ -73,7 +73,7 @@ template <class First, class Second>
 
 template <class First, class Second>
 pair_of<First, Second> join_from_outside(First first, Second second) {
-  return enter(common_scheduler(), [&] { return join_two(first, second); });
+  return enter(current_scheduler(), [&] { return join_two(first, second); });
 }
 
 /// A recursive function that calls this copy is small enough to be inlined into it. The recursion

@@ -14,7 +14,7 @@ namespace numafork {
 namespace detail {
 
 template <class Function>
-class member_task final : public group_task {
+class member_task final : public group_task, public block_allocated {
  public:
   template <class From>
   member_task(group_state& owner, From&& from) : function_(std::forward<From>(from)) {
@@ -23,38 +23,7 @@ class member_task final : public group_task {
     group = &owner;
   }
 
-  template <class From>
-  [[gnu::always_inline]] static member_task& make(group_state& owner, From&& from) {
-    if constexpr (fits_block()) {
-      struct block {
-        void* memory;
-        ~block() {
-          if (memory != nullptr) this_thread().blocks.release(memory);
-        }
-      } unused{this_thread().blocks.allocate()};
-      auto* const made = new (unused.memory) member_task(owner, std::forward<From>(from));
-      unused.memory = nullptr;
-      return *made;
-    } else {
-      return *new member_task(owner, std::forward<From>(from));
-    }
-  }
-
-  void free() noexcept {
-    if constexpr (fits_block()) {
-      this->~member_task();
-      this_thread().blocks.release(this);
-    } else {
-      delete this;
-    }
-  }
-
  private:
-  static constexpr bool fits_block() {
-    return sizeof(member_task) <= block_cache::block_size &&
-           alignof(member_task) <= alignof(std::max_align_t);
-  }
-
   static void run_and_free(group_task& base) noexcept {
     auto& self = static_cast<member_task&>(base);
     try {
@@ -65,7 +34,7 @@ class member_task final : public group_task {
     } catch (...) {
       self.group->fail(std::current_exception());
     }
-    self.free();
+    delete &self;
   }
 
   Function function_;
@@ -94,7 +63,7 @@ class task_group {
     requires std::invocable<std::decay_t<Function>>
   [[gnu::always_inline]] void fork(Function&& function) {
     using member = detail::member_task<std::decay_t<Function>>;
-    member& forked = member::make(state_, std::forward<Function>(function));
+    member& forked = *new member(state_, std::forward<Function>(function));
     detail::thread_state& self = detail::this_thread();
     detail::task* const below = detail::newest(self);
     // A task may stay private only in a scope that join will find: see src/core/README.md.
@@ -151,7 +120,7 @@ class task_group {
     try {
       detail::publish_anywhere(forked, below);
     } catch (...) {
-      forked.free();
+      delete &forked;
       throw;
     }
   }

@@ -25,7 +25,7 @@ void on_each_worker(scheduler& pool, const Function& function, std::optional<int
 /// a task or invoke, and std::invalid_argument if the node has no worker.
 template <std::invocable Function>
 void on_each_worker(const Function& function, std::optional<int> numa_node = {}) {
-  detail::on_each_worker(detail::common_scheduler(), function, numa_node);
+  detail::on_each_worker(detail::current_scheduler(), function, numa_node);
 }
 
 }  // namespace numafork

@@ -125,17 +125,18 @@ box(index_range<std::ptrdiff_t>, index_range<std::ptrdiff_t>, index_range<std::p
 namespace detail {
 
 /// Turns the arguments of a row into its range, and a function from an index there to f's result.
+/// That may be a reference to the index, so the index is passed by reference.
 template <class Function, class Index>
 [[nodiscard]] auto along_row(const Function& f, index_range<Index> row) {
-  return std::pair{row, [&f](Index k) -> decltype(auto) { return f(k); }};
+  return std::pair{row, [&f](const Index& k) -> decltype(auto) { return f(k); }};
 }
 template <class Function, class Index>
 [[nodiscard]] auto along_row(const Function& f, Index j, index_range<Index> row) {
-  return std::pair{row, [&f, j](Index k) -> decltype(auto) { return f(j, k); }};
+  return std::pair{row, [&f, j](const Index& k) -> decltype(auto) { return f(j, k); }};
 }
 template <class Function, class Index>
 [[nodiscard]] auto along_row(const Function& f, Index i, Index j, index_range<Index> row) {
-  return std::pair{row, [&f, i, j](Index k) -> decltype(auto) { return f(i, j, k); }};
+  return std::pair{row, [&f, i, j](const Index& k) -> decltype(auto) { return f(i, j, k); }};
 }
 
 /// What a function returns for a point of a space, or for a row. Only their types are used.

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <memory>
+#include <optional>
+#include <ranges>
 #include <string>
 #include <type_traits>
 #include <utility>
 
+#include <numafork/async/batch.hpp>
+#include <numafork/async/future.hpp>
 #include <numafork/core/enter.hpp>
 #include <numafork/core/options.hpp>
 #include <numafork/core/stats.hpp>
@@ -14,15 +20,16 @@
 
 namespace numafork {
 
-/// Workers that run tasks. Any thread may call any member but the destructor.
+/// Workers that run tasks. Any thread may call any member but the destructor. After shutdown,
+/// those that start work throw rejected_error.
 class pool {
  public:
   /// Starts the workers. Throws std::invalid_argument for a bad option or environment variable, and
   /// std::system_error if a thread cannot be created; either way, none is left running.
   explicit pool(const pool_options& options = {});
 
-  /// Runs what is still queued, then ends the workers. No task of this pool may call it, and no
-  /// invoke may be under way.
+  /// Runs what is still queued, with all that it submits, then ends the workers. No task of this
+  /// pool may call it, and no other thread may be in a member.
   ~pool();
 
   pool(const pool&) = delete;
@@ -35,13 +42,83 @@ class pool {
     return detail::enter(*scheduler_, std::forward<Function>(function));
   }
 
+  /// Queues a copy of `function`, and returns its future at once. What one thread submits for the
+  /// same place starts in that order. Throws std::invalid_argument if the node has no worker.
+  template <submittable Function>
+  [[nodiscard]] detail::future_of<Function> submit(Function&& function,
+                                                   std::optional<int> numa_node = {}) {
+    return detail::submit(*seats_, std::forward<Function>(function), numa_node);
+  }
+
+  /// As submit, with no future. An exception goes to on_error.
+  template <submittable Function>
+  void execute(Function&& function, std::optional<int> numa_node = {}) {
+    detail::start_job<detail::detached_job>(*seats_, std::forward<Function>(function), numa_node);
+  }
+
+  /// Submits each function of a range, and waits for all. Returns or throws as when_all's future
+  /// would.
+  template <std::ranges::forward_range Functions>
+    requires requires { typename detail::job_result_t<std::ranges::range_reference_t<Functions>>; }
+  auto invoke_all(Functions&& functions) {
+    return detail::invoke_all(*seats_, functions);
+  }
+
+  /// Submits each function of a range, and returns the first result. The others are cancelled, and
+  /// those that have started are waited for. If all fail, the first function's exception is thrown.
+  template <std::ranges::forward_range Functions,
+            class Result = detail::job_result_t<std::ranges::range_reference_t<Functions>>>
+  Result invoke_any(Functions&& functions) {
+    detail::race<Result> entrants{*seats_};
+    for (auto&& each : functions) entrants.add(std::forward<decltype(each)>(each));
+    return entrants.result();
+  }
+
+  /// The same for functions of different types.
+  template <class... Functions,
+            class Result = std::common_type_t<detail::job_result_t<Functions>...>>
+  Result invoke_any(Functions&&... functions) {
+    detail::race<Result> entrants{*seats_};
+    (entrants.add(std::forward<Functions>(functions)), ...);
+    return entrants.result();
+  }
+
+  /// Refuses new work, and returns at once. What was accepted still runs, continuations too, and
+  /// then the threads end. Throws std::logic_error for the common pool.
+  void shutdown();
+
+  /// Also cancels the submissions and continuations that have not started, and returns how many.
+  /// Running tasks have their std::stop_token stopped.
+  std::size_t shutdown_now();
+
+  [[nodiscard]] bool is_shutdown() const noexcept;
+
+  /// Whether it was shut down, and all its tasks and stop hooks have ended.
+  [[nodiscard]] bool is_terminated() const noexcept;
+
+  // These return false if the time ran out. A task of this pool would wait for itself, so there
+  // they throw std::logic_error.
+
+  template <class Rep, class Period>
+  bool await_termination(std::chrono::duration<Rep, Period> timeout) {
+    return wait_until_terminated(detail::deadline_after(timeout));
+  }
+  void await_termination() { wait_until_terminated(std::chrono::nanoseconds::max()); }
+
+  /// Waits until no task is queued, running or blocked.
+  template <class Rep, class Period>
+  bool wait_idle(std::chrono::duration<Rep, Period> timeout) {
+    return wait_until_idle(detail::deadline_after(timeout));
+  }
+  void wait_idle() { wait_until_idle(std::chrono::nanoseconds::max()); }
+
   /// As numafork::on_each_worker, for this pool.
   template <std::invocable Function>
   void on_each_worker(const Function& function, std::optional<int> numa_node = {}) {
     detail::on_each_worker(*scheduler_, function, numa_node);
   }
 
-  /// The number of workers.
+  /// The number of seats: one for each worker, or one if there is none.
   [[nodiscard]] int size() const noexcept;
 
   [[nodiscard]] const std::string& name() const noexcept;
@@ -55,13 +132,21 @@ class pool {
   friend pool& common_pool();
   explicit pool(detail::scheduler& common) noexcept;
 
+  bool wait_until_terminated(std::chrono::nanoseconds deadline);
+  bool wait_until_idle(std::chrono::nanoseconds deadline);
+
   std::unique_ptr<detail::scheduler> owned_;
   detail::scheduler* scheduler_;
+  detail::seating* seats_;
 };
 
-/// The pool that runs work forked outside any pool. It starts on first use, from the environment's
-/// settings, and throws as pool's constructor does. It lasts until the process ends.
+/// The pool that runs work forked outside any pool. It starts on first use, and
+/// throws as pool's constructor does. It lasts until the process ends.
 [[nodiscard]] pool& common_pool();
+
+/// Sets the common pool's options. Throws std::logic_error if it has started, and
+/// std::invalid_argument for a bad option.
+void configure_common_pool(const pool_options& options);
 
 /// The plan that a pool with these options would follow. Starts no thread.
 [[nodiscard]] plan plan_for(const pool_options& options = {});

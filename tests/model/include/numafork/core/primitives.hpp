@@ -7,11 +7,13 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <memory_resource>
 #include <mutex>
 #include <optional>
 #include <source_location>
+#include <stop_token>
 #include <string_view>
 #include <tuple>
 #include <variant>
@@ -122,6 +124,7 @@ class atomic {
 };
 
 inline constexpr unsigned bell_count = 16;
+inline constexpr unsigned lane_count = 2;
 
 inline void light_fence() noexcept { model::maybe_stall(); }
 

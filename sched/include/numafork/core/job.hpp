@@ -1,0 +1,66 @@
+// A job is a task that nobody joins. It waits in a lane of a pool's inbox, first in, first out.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <stop_token>
+
+#include <numafork/core/fork_path.hpp>
+
+namespace numafork::detail {
+
+class lane;
+
+/// Something to do when a job has ended. Each hands back those that it has set off in turn, so
+/// that a long chain needs no stack.
+class listener {
+ public:
+  [[nodiscard]] virtual listener* fire() noexcept = 0;
+  listener* next = nullptr;
+
+ protected:
+  ~listener() = default;
+};
+
+void fire_all(listener* first) noexcept;
+
+struct job_links {
+  job_links* older;
+  job_links* newer;
+};
+
+/// Exactly one of run and abandon is called, and either may free the job.
+class job : public job_links, public block_allocated {
+ public:
+  enum class stage : std::uint8_t { held, queued, taken };
+
+  virtual ~job() = default;
+  [[nodiscard]] virtual listener* run() noexcept = 0;
+  [[nodiscard]] virtual listener* abandon() noexcept = 0;
+
+  lane* home = nullptr;          ///< Lanes are recycled and never freed, so this outlasts the pool.
+  std::uint32_t generation = 0;  ///< The lane's, for as long as it serves that pool.
+  fp_mode mode{};
+  stage at = stage::taken;  ///< The lane's locks guard it.
+};
+
+// If these two throw, the job is still the caller's.
+
+/// Queues a job; a pool with no workers runs it here. Throws rejected_error, or
+/// std::invalid_argument if the node has no worker.
+void enqueue(seating& pool, job& work, std::optional<int> numa_node);
+
+/// Has the pool of `leader` accept a job, but not run it before deliver. Throws rejected_error.
+void hold(job& follower, const job& leader);
+
+/// Queues a held job, unless it was withdrawn.
+[[nodiscard]] listener* deliver(job& follower) noexcept;
+
+/// Passes an exception that nobody will read to the handler of the job's pool.
+void report_unread(const job& work, const std::exception_ptr& error) noexcept;
+
+/// Stopped by shutdown_now of the pool that the caller runs in.
+[[nodiscard]] std::stop_token pool_stop_token() noexcept;
+
+}  // namespace numafork::detail

@@ -1,0 +1,8 @@
+#include <numafork/async/blocking.hpp>
+
+#include "../core/time_off.hpp"
+
+void numafork::detail::run_blocking(void (*function)(void*), void* argument) {
+  const time_off away;
+  function(argument);
+}

@@ -1,0 +1,90 @@
+#include <numafork/async/future.hpp>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "../core/deque.hpp"
+#include "../core/frame.hpp"
+#include "../core/time_off.hpp"
+
+namespace numafork::detail {
+
+// Finishing.
+
+/// Nothing keeps the state alive but what `before` counts.
+listener* future_state::tell_others(future_state* finished, std::uint32_t before) noexcept {
+  if ((before & has_sleepers) != 0) bell_for(finished).ring();
+  if (before < one_reference) finished->destroy();
+  if ((before & has_listeners) == 0) return nullptr;
+  listener* const waiting = finished->take_listeners();
+  finished->release();
+  return waiting;
+}
+
+listener* future_state::take_listeners() noexcept {
+  listener* oldest = nullptr;
+  for (listener* next = listeners_.exchange(nullptr); next != nullptr;) {
+    oldest = std::exchange(next, std::exchange(next->next, oldest));
+  }
+  return oldest;
+}
+
+// A listener is added and then `ready` is read; `ready` is set and then the listeners are taken.
+void future_state::listen(listener& next) noexcept {
+  next.next = listeners_.load();
+  while (!listeners_.compare_exchange_weak(next.next, &next)) {
+  }
+  for (std::uint32_t word = word_.load(); (word & ready) == 0;) {
+    if ((word & has_listeners) != 0 ||
+        word_.compare_exchange_weak(word, word + has_listeners + one_reference)) {
+      return;
+    }
+  }
+  fire_all(take_listeners());
+}
+
+void future_state::report_if_unread() noexcept {
+  if ((word_.load() & was_read) == 0) report_unread(*this, error_);
+}
+
+// Cancelling.
+
+bool future_state::claim() noexcept { return home->withdraw(*this); }
+
+bool future_state::cancel() noexcept {
+  if (is_ready()) return false;
+  const bool is_in_time = claim();
+  is_in_time ? fire_all(abandon()) : request_stop();
+  return is_in_time;
+}
+
+// Waiting.
+
+bool future_state::wait_until(nanoseconds deadline) {
+  const context& here = this_thread().current;
+  if (deadline == forever && here.place != nullptr && home->take(*this, *here.place)) {
+    fire_all(run_here(*this));
+    return true;
+  }
+  // A thread with no seat may be on the core of the worker that it waits for.
+  const bool yields = here.pool == nullptr || here.pool->is_crowded();
+  for (const nanoseconds end = std::min(now() + patience, deadline); !is_ready() && now() < end;) {
+    relax(yields);
+  }
+  if (is_ready() || now() >= deadline) return is_ready();
+
+  // A task's own call into another pool may be what holds up the job's.
+  const wait_for_pool away{here.outer != nullptr ? home->pin_pool(*this) : nullptr};
+  for (bell& news = bell_for(this);;) {
+    const bell::ticket heard = news.listen();
+    if ((word_.fetch_or(has_sleepers) & ready) != 0) return true;
+    if (!news.sleep(heard, deadline)) return is_ready();
+  }
+}
+
+void throw_empty_future() {
+  throw std::logic_error{
+      "numafork: this future is empty; it was moved from, or its result was already taken"};
+}
+
+}  // namespace numafork::detail
