@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(numafork VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "A fork/join scheduler for NUMA servers and clusters")
 
+set(NUMAFORK_MPI AUTO CACHE STRING "Build the MPI bridge: ON, OFF, or AUTO for wherever MPI is found")
 option(NUMAFORK_BUILD_TESTS "Build the tests" OFF)
 option(NUMAFORK_BUILD_BENCH "Build the benchmarks" OFF)
 option(NUMAFORK_BUILD_EXAMPLES "Build the examples" OFF)
@@ -32,6 +33,16 @@ set_target_properties(numafork PROPERTIES
 
 add_subdirectory(topology)
 add_subdirectory(sched)
+set(MPI_CXX_SKIP_MPICXX ON)
+string(TOUPPER "${NUMAFORK_MPI}" wants_mpi)
+if(wants_mpi STREQUAL "AUTO")
+  find_package(MPI 3 COMPONENTS CXX)
+elseif(wants_mpi)
+  find_package(MPI 3 REQUIRED COMPONENTS CXX)
+endif()
+if(wants_mpi AND MPI_CXX_FOUND)
+  add_subdirectory(mpi_bridge)
+endif()
 add_subdirectory(tools)
 include(NumaforkInstall)
 

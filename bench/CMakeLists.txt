@@ -34,3 +34,13 @@ add_runtime(taskflow Taskflow::Taskflow)
 
 add_executable(scheduler-costs scheduler_costs.cpp)
 target_link_libraries(scheduler-costs PRIVATE numafork numafork-uts)
+
+if(TARGET numafork-mpi)
+  add_executable(ranks-real ranks/real.cpp)
+  target_link_libraries(ranks-real PRIVATE numafork-mpi numafork-uts)
+
+  # ./dev builds this with SimGrid's compiler. It is here so that it is compiled and linted.
+  add_library(ranks-simulated OBJECT ranks/simulated.cpp)
+  target_include_directories(ranks-simulated PRIVATE ${PROJECT_SOURCE_DIR}/mpi_bridge/src)
+  target_link_libraries(ranks-simulated PRIVATE numafork-mpi)
+endif()

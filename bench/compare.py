@@ -13,6 +13,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from ranks import output_of, print_tables
+
 INTERFACES = ("join", "fork", "task_group", "numafork")
 BASELINES = ("serial", "copies")
 RIVALS = ("oneTBB", "Taskflow", "GCC OpenMP", "LLVM OpenMP", "Java")
@@ -39,10 +41,6 @@ SUITES = {
     "tasks": Suite("tasks", ("numafork",), ("oneTBB", "Taskflow", "Java"), 0.2, "us",
                    "Submit", "submit"),
 }
-
-
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def use_one_thread_per_core(build: Path) -> int:
@@ -137,10 +135,10 @@ def table(samples: Samples, suite: Suite) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    for folder in ("--gcc", "--clang", "--java"):
+    for folder in ("--gcc", "--clang", "--java", "--simulated"):
         parser.add_argument(folder, type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, default=5, help="rounds to take the median of")
-    parser.add_argument("--suite", choices=SUITES, help="run only this suite")
+    parser.add_argument("--suite", choices=[*SUITES, "ranks"], help="run only this suite")
     parser.add_argument("--cases", default=".", help="a regular expression that picks cases")
     parser.add_argument("--costs", nargs="*", metavar="MACHINE",
                         help="measure the scheduler's own costs instead; MACHINE is an hwloc XML "
@@ -148,8 +146,10 @@ def main() -> None:
     options = parser.parse_args()
     if options.costs is not None:
         sys.exit(subprocess.run([options.gcc / "scheduler-costs", *options.costs]).returncode)
-    for name in [options.suite] if options.suite else SUITES:
-        if samples := measure(options, SUITES[name]):
+    for name in [options.suite] if options.suite else ["ranks", *SUITES]:
+        if name == "ranks":
+            print_tables(options.gcc, options.simulated, options.rounds)
+        elif samples := measure(options, SUITES[name]):
             print(table(samples, SUITES[name]))
 
 

@@ -7,6 +7,13 @@ install(DIRECTORY topology/include/ sched/include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT numafork-targets NAMESPACE numafork:: DESTINATION ${package_dir})
 
+if(TARGET numafork-mpi)
+  install(TARGETS numafork-mpi EXPORT numafork-mpi-targets
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(DIRECTORY mpi_bridge/include/ TYPE INCLUDE)
+  install(EXPORT numafork-mpi-targets NAMESPACE numafork:: DESTINATION ${package_dir})
+endif()
+
 get_target_property(numafork_type numafork TYPE)
 configure_file(cmake/numafork-config.cmake.in numafork-config.cmake @ONLY)
 write_basic_package_version_file(numafork-config-version.cmake COMPATIBILITY SameMinorVersion)

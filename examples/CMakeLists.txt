@@ -16,3 +16,8 @@ foreach(name fixed_thread_pool leibniz_pi named_workers recursive_sums tiled_cho
     add_test(NAME Example/${name} COMMAND ${name})
   endif()
 endforeach()
+
+if(TARGET numafork-mpi)
+  add_executable(cluster-demo cluster_demo.cpp)
+  target_link_libraries(cluster-demo PRIVATE numafork-mpi numafork-uts)
+endif()

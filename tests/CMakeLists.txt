@@ -59,6 +59,10 @@ target_link_libraries(loop-tests PRIVATE ${NUMAFORK_MPFR_LIBRARY})
 add_executable(refuse process/refuse.cpp)
 add_check(SchedTestsPassWithoutMembarrier refuse membarrier $<TARGET_FILE:sched-tests>)
 
+if(TARGET numafork-mpi)
+  add_subdirectory(mpi)
+endif()
+
 # The rest limit memory, replace operator new or run other programs, which sanitizers do not survive.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   return()
@@ -113,6 +117,11 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/topology/include/*.hpp ${PROJECT_SOURCE_DIR}/sched/include/*.hpp)
 add_library(headers-alone OBJECT)
 target_link_libraries(headers-alone PRIVATE numafork)
+if(TARGET numafork-mpi)
+  file(GLOB_RECURSE mpi_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/mpi_bridge/include/*.hpp)
+  list(APPEND headers ${mpi_headers})
+  target_link_libraries(headers-alone PRIVATE numafork-mpi)
+endif()
 foreach(header ${headers})
   get_filename_component(name ${header} NAME_WE)
   file(CONFIGURE OUTPUT alone/${name}.cpp CONTENT "#include \"${header}\"\n")

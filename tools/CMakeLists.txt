@@ -9,3 +9,9 @@ target_compile_definitions(numafork-info PRIVATE NUMAFORK_VERSION="${PROJECT_VER
 
 file(RELATIVE_PATH to_library "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_property(TARGET numafork-info APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_library}")
+
+if(TARGET numafork-mpi)
+  target_sources(numafork-info PRIVATE job_table.cpp)
+  target_link_libraries(numafork-info PRIVATE numafork-mpi)
+  target_compile_definitions(numafork-info PRIVATE NUMAFORK_HAS_MPI)
+endif()

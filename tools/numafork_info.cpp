@@ -13,15 +13,18 @@
 #include <numafork/pool/pool.hpp>
 #include <numafork/topology/settings.hpp>
 
+#include "job_table.hpp"
+
 namespace nf = numafork;
 
 namespace {
 
 constexpr const char* usage = R"(Usage: numafork-info [OPTION]...
 Prints where numafork would put its workers, and whom each would steal from.
-Under mpirun or srun, each rank prints its own plan.
+Under mpirun or srun, it prints one table for the job if it was built with MPI.
 
-  --json                   print JSON, on one line
+  --local                  have each rank print its own plan, without starting MPI
+  --json                   the same, as one line of JSON
   --topology FILE|STRING   plan for an hwloc XML file, or for a synthetic machine
                            such as "pack:2 l3:4 core:8 pu:2"
   --workers N              plan for N workers
@@ -36,11 +39,13 @@ NUMAFORK_WORKERS, NUMAFORK_PIN and NUMAFORK_SMT apply where no option is given.
 struct request {
   nf::pool_options options;
   bool json = false;
+  bool local = false;
   std::optional<std::string> reply;  // To --help or --version.
 };
 
 request parse(int argc, char** argv) {
   constexpr auto known = std::to_array<option>({{"json", no_argument, nullptr, 'j'},
+                                                {"local", no_argument, nullptr, 'l'},
                                                 {"topology", required_argument, nullptr, 't'},
                                                 {"workers", required_argument, nullptr, 'w'},
                                                 {"smt", no_argument, nullptr, 's'},
@@ -55,6 +60,9 @@ request parse(int argc, char** argv) {
     switch (key) {
       case 'j':
         asked.json = true;
+        break;
+      case 'l':
+        asked.local = true;
         break;
       case 't':
         asked.options.topology = optarg;
@@ -111,6 +119,12 @@ std::string to_json(const nf::plan& placement, nf::rank_position on_node) {
 
 std::string answer(const request& asked) {
   if (asked.reply) return *asked.reply;
+#ifdef NUMAFORK_HAS_MPI
+  if (!asked.local && !asked.json && asked.options.topology.empty() &&
+      nf::this_launch().kind != nf::launcher::none) {
+    if (auto table = job_table(asked.options)) return *table;
+  }
+#endif
   const nf::plan placement = nf::plan_for(asked.options);
   const nf::rank_position on_node = nf::this_launch().on_node;
   if (asked.json) return to_json(placement, on_node);

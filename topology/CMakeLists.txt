@@ -4,6 +4,7 @@ target_sources(numafork PRIVATE
   src/cgroup.cpp
   src/cpu_set.cpp
   src/divide.cpp
+  src/divide_node.cpp
   src/machine.cpp
   src/pages.cpp
   src/plan.cpp

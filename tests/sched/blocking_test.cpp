@@ -36,6 +36,11 @@ TEST(Blocking, AHundredTasksBlockAtOnceOnOneOrTwoWorkers) {
         for (int i = 0; i < 100; ++i) group.fork(meet);
       });
     }));
+    EXPECT_TRUE(all_meet([&](auto meet) {
+      nf::task_graph graph;
+      for (int i = 0; i < 100; ++i) graph.add(meet);
+      pool.invoke([&] { graph.run(); });
+    }));
     if (workers == 1) continue;  // There a loop is a plain one.
     EXPECT_TRUE(all_meet(
         [&](auto meet) { pool.invoke([&] { nf::parallel_for(0, 100, [&](int) { meet(); }); }); }));
@@ -68,6 +73,41 @@ TEST(Blocking, OneWaitForAFutureDoesNotLiftTheCapForOtherCalls) {
   EXPECT_EQ(pool.stats().spare_threads, 1);
   go.set();
   pool.wait_idle();
+}
+
+TEST(Blocking, TheCapHoldsWhileAnotherNodesWorkerIsRunning) {
+  nf::pool pool{{.topology = "numa:2 core:1 pu:1", .max_spares = 4}};
+  test::flag started;
+  test::flag go;
+  const auto slow = pool.submit([&] { started.set(), go.wait(); });
+  started.wait();
+  for (int i = 0; i < 50; ++i) pool.execute([&] { slow.wait(); });
+  EXPECT_FALSE(pool.wait_idle(20ms));
+  EXPECT_LE(pool.stats().spare_threads, 4);
+  go.set();
+  pool.wait_idle();
+}
+
+TEST(Blocking, AnUnrelatedOneDoesNotGiveAwayTheSeatOfALockHolder) {
+  nf::pool other{{.workers = 1}};
+  for (const int workers : {1, 2}) {
+    nf::pool pool{{.workers = workers, .spin = 0s, .topology = "numa:2 core:1 pu:1"}};
+    test::flag go;
+    pool.execute([&] { nf::blocking([&] { go.wait(); }); });
+    test::wait_until([&] { return pool.stats().blocked == 1; });
+    std::atomic<int> seat_with_lock{-1};
+    const auto inner = [&] {
+      pool.execute([&] { EXPECT_NE(nf::this_worker::index(), seat_with_lock); });
+      std::this_thread::sleep_for(20ms);
+    };
+    pool.invoke([&] {
+      seat_with_lock = nf::this_worker::index();
+      workers == 1 ? other.invoke(inner) : test::join_stolen(inner);
+      seat_with_lock = -1;
+    });
+    go.set();
+    pool.wait_idle();
+  }
 }
 
 TEST(Blocking, SparesAreUsedAgainAndRetireWhenIdle) {

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <memory>
 
 #include "async_support.hpp"
@@ -178,6 +180,59 @@ TEST(Waiting, ATaskMayWaitForItsOwnPoolFromInsideAnother) {
   };
   EXPECT_EQ(first.submit(via_second).get(), 4);
   EXPECT_EQ(first.invoke(via_second), 4);
+}
+
+TEST(Waiting, AnyInputOfAJunctionMayBeInThePoolThatTheTaskCameFrom) {
+  nf::pool first{{.workers = 1}};
+  nf::pool second{{.workers = 1}};
+  const auto both = [&] {
+    return nf::when_all(second.submit([] { return 1; }), first.submit([] { return 2; })).get();
+  };
+  EXPECT_EQ(first.invoke([&] { return second.invoke(both); }), std::tuple(1, 2));
+}
+
+TEST(Waiting, ATaskCanTimeOutAndCancelOneThatWouldRunForEver) {
+  nf::pool pool{{.workers = 2}};
+  std::optional<busy_worker> busy{pool};
+  const auto impatient = [&] {
+    const auto endless = pool.submit([](const std::stop_token& token = {}) {
+      test::wait_until([&] { return token.stop_requested(); });
+    });
+    return !endless.wait_for(10ms) && endless.cancel();
+  };
+  EXPECT_TRUE(pool.submit(impatient).get());
+}
+
+TEST(Waiting, JobsThatEachAwaitTheOneBeforeNeedNoDeepStack) {
+  nf::pool pool{{.workers = 1, .stack_size = 1 << 20}};
+  const auto chain = [&] {
+    auto last = pool.submit([] { return 0; });
+    for (int i = 0; i < 50'000; ++i)
+      last = pool.submit([before = std::move(last)]() mutable { return before.get() + 1; });
+    return last.get();
+  };
+  EXPECT_EQ(pool.submit(chain).get(), 50'000);
+}
+
+TEST(Future, ThenNeverReturnsAReferenceIntoItsArgument) {
+  using named = std::pair<std::string, int>;
+  nf::pool pool{{.workers = 1}};
+  nf::future<std::string> name =
+      pool.submit([] { return named{std::string(50, 'x'), 1}; }).then(&named::first);
+  EXPECT_EQ(name.get(), std::string(50, 'x'));
+}
+
+TEST(WhenAny, ASlowInputDoesNotKeepEarlierCallsAlive) {
+  nf::pool pool{{.workers = 2}};
+  test::flag go;
+  std::vector<nf::future<void>> inputs(1000);
+  for (auto& each : inputs) each = pool.submit([&] { go.wait(); });
+  inputs.back().cancel();
+  const std::size_t before = mallinfo2().uordblks;
+  for (int round = 0; round < 500; ++round) inputs = nf::when_any(std::move(inputs)).get().futures;
+  EXPECT_LT(mallinfo2().uordblks, before + (1U << 20U));
+  go.set();
+  pool.wait_idle();
 }
 
 TEST(WhenAll, GivesAllResultsOrTheEarliestExceptionOnceAllAreReady) {

@@ -199,9 +199,10 @@ TEST(Hooks, OnErrorGetsEachExceptionThatNobodyReadsOnce) {
     pool.submit(fails_with("passed on")).then(std::negate{}).then(std::negate{});
     pool.submit(fails_with("mended")).recover([](auto) { return 0; });
     EXPECT_ANY_THROW(pool.submit(fails_with("read")).get());
+    pool.execute([] { throw nf::cancelled_error{}; });
   }
-  EXPECT_THAT(errors.messages(),
-              UnorderedElementsAre("escaped", "dropped", "awaited", "passed on"));
+  EXPECT_THAT(errors.messages(), UnorderedElementsAre("escaped", "dropped", "awaited", "passed on",
+                                                      HasSubstr("cancelled")));
 }
 
 TEST(Hooks, AnExceptionIsPrintedIfNoHandlerTakesIt) {

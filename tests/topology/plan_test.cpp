@@ -147,4 +147,20 @@ TEST(Plan, TheLargestMachineIsPlanned) {
               SizeIs(nf::max_workers));
 }
 
+TEST(DivideNode, EqualMasksAreCutAlongTheMachinesLinesAndOwnMasksAreKept) {
+  const nf::machine host = nf::load_machine("pack:2 core:4 pu:1");
+  const nf::cpu_set first{0, 1, 2, 3};
+  EXPECT_EQ(nf::divide_node(host, {first, {4, 5, 6}, first}),
+            (std::vector<nf::cpu_set>{{0, 1}, {4, 5, 6}, {2, 3}}));
+}
+
+TEST(DivideNode, OverlappingMasksGetDisjointPartsOfWholeCoresAsEqualAsCanBe) {
+  const nf::machine host = nf::load_machine("core:6 pu:2");
+  const nf::cpu_set all = host.all_cpus();
+  EXPECT_EQ(nf::divide_node(host, {all, {0, 1, 2, 3, 4, 5, 6, 7}}),
+            (std::vector<nf::cpu_set>{{0, 1, 8, 9, 10, 11}, {2, 3, 4, 5, 6, 7}}));
+  EXPECT_EQ(nf::divide_node(host, {{0, 1, 2, 3}, {0, 1}, {0, 1}}),
+            (std::vector<nf::cpu_set>{{2, 3}, {0, 1}, {0, 1}}));
+}
+
 }  // namespace

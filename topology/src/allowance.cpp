@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 #include <fstream>
+#include <mutex>
 
 #include <numafork/topology/settings.hpp>
 
@@ -69,7 +70,28 @@ bool openmp_binds_threads() {
   return std::ranges::any_of(names, is_set) && dlsym(RTLD_DEFAULT, "omp_get_num_places") != nullptr;
 }
 
+/// Never destroyed, since a pool may start in a static destructor.
+struct agreement {
+  std::mutex lock;
+  std::optional<exact_share> value;
+};
+
+agreement& this_agreement() {
+  static auto* const only = new agreement;
+  return *only;
+}
+
 }  // namespace
+
+void set_exact_share(exact_share agreed) {
+  const std::lock_guard guard{this_agreement().lock};
+  this_agreement().value = std::move(agreed);
+}
+
+std::optional<exact_share> this_exact_share() {
+  const std::lock_guard guard{this_agreement().lock};
+  return this_agreement().value;
+}
 
 launch this_launch() {
   struct candidate {

@@ -86,6 +86,21 @@ void divide_into(cpu_span cpus, int count, std::vector<cpu_span>& shares) {
 
 }  // namespace
 
+std::vector<const machine::cpu*> select(const machine& host, const cpu_set& mask) {
+  std::vector<const machine::cpu*> cpus;
+  for (const machine::cpu& cpu : host.cpus) {
+    if (std::ranges::binary_search(mask, cpu.number)) cpus.push_back(&cpu);
+  }
+  return cpus;
+}
+
+cpu_set numbers_of(cpu_span cpus) {
+  cpu_set numbers(cpus.size());
+  std::ranges::transform(cpus, numbers.begin(), &machine::cpu::number);
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
 int count_cores(cpu_span cpus) {
   int cores = 0;
   for (std::size_t i = 0; i < cpus.size(); ++i) {

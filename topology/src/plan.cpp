@@ -15,22 +15,9 @@ namespace {
 
 using detail::count_cores;
 using detail::cpu_span;
+using detail::numbers_of;
+using detail::select;
 using std::to_string;
-
-std::vector<const machine::cpu*> select(const machine& host, const cpu_set& mask) {
-  std::vector<const machine::cpu*> cpus;
-  for (const machine::cpu& cpu : host.cpus) {
-    if (std::ranges::binary_search(mask, cpu.number)) cpus.push_back(&cpu);
-  }
-  return cpus;
-}
-
-cpu_set numbers_of(cpu_span cpus) {
-  cpu_set numbers(cpus.size());
-  std::ranges::transform(cpus, numbers.begin(), &machine::cpu::number);
-  std::ranges::sort(numbers);
-  return numbers;
-}
 
 /// The launcher's flags that give each rank `cores` cores of its own.
 std::string flags_for(launcher kind, int cores) {
@@ -55,6 +42,7 @@ class planner {
         allowed_{allowed},
         options_{options},
         mask_{select(host, allowed.mask)},
+        agreed_{select(host, allowed.share)},
         share_{mask_},
         node_cores_{count_cores(select(host, host.all_cpus()))} {
     if (mask_.empty()) {
@@ -113,7 +101,9 @@ class planner {
   }
 
   void divide_among_ranks() {
-    if (const auto position = sharers()) {
+    if (!agreed_.empty()) {
+      share_ = agreed_;
+    } else if (const auto position = sharers()) {
       share_ = detail::divide(mask_, position->count)[static_cast<std::size_t>(position->index)];
     } else {
       share_is_unknown_ = true;
@@ -190,6 +180,7 @@ class planner {
   const allowance& allowed_;
   const plan_options& options_;
   std::vector<const machine::cpu*> mask_;
+  std::vector<const machine::cpu*> agreed_;
   cpu_span share_;  // What is left of the mask for this process's workers.
   int node_cores_;
   bool share_is_unknown_ = false;

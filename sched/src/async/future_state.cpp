@@ -43,8 +43,23 @@ void future_state::listen(listener& next) noexcept {
   fire_all(take_listeners());
 }
 
+void future_state::drop_spent_listeners() noexcept {
+  for (listener* next = take_listeners(); next != nullptr;) {
+    listener& each = *std::exchange(next, next->next);
+    each.is_spent() ? fire_all(each.fire()) : listen(each);
+  }
+}
+
 void future_state::report_if_unread() noexcept {
-  if ((word_.load() & was_read) == 0) report_unread(*this, error_);
+  const std::uint32_t word = word_.load();
+  if ((word & was_read) != 0) return;
+  try {
+    std::rethrow_exception(error_);
+  } catch (const cancelled_error&) {
+    if ((word & expects_cancellation) == 0) report_unread(*this, error_);
+  } catch (...) {
+    report_unread(*this, error_);
+  }
 }
 
 // Cancelling.
@@ -62,8 +77,13 @@ bool future_state::cancel() noexcept {
 
 bool future_state::wait_until(nanoseconds deadline) {
   const context& here = this_thread().current;
-  if (deadline == forever && here.place != nullptr && home->take(*this, *here.place)) {
+  // Jobs that each await the one before would nest, though in their own order they need no stack.
+  constexpr int deepest = 128;
+  if (int& depth = this_thread().awaited_jobs; deadline == forever && here.place != nullptr &&
+                                               depth < deepest && home->take(*this, *here.place)) {
+    ++depth;
     fire_all(run_here(*this));
+    --depth;
     return true;
   }
   // A thread with no seat may be on the core of the worker that it waits for.
@@ -74,7 +94,7 @@ bool future_state::wait_until(nanoseconds deadline) {
   if (is_ready() || now() >= deadline) return is_ready();
 
   // A task's own call into another pool may be what holds up the job's.
-  const wait_for_pool away{here.outer != nullptr ? home->pin_pool(*this) : nullptr};
+  const wait_for_pool away{deadline, here.outer != nullptr ? home->pin_pool(*this) : nullptr};
   for (bell& news = bell_for(this);;) {
     const bell::ticket heard = news.listen();
     if ((word_.fetch_or(has_sleepers) & ready) != 0) return true;

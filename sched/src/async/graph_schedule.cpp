@@ -5,10 +5,11 @@
 #include <map>
 #include <tuple>
 
+#include <numafork/fork/join.hpp>
 #include <numafork/fork/task_group.hpp>
 #include <numafork/loops/chunks.hpp>
 
-#include "../core/seat.hpp"
+#include "../core/seating.hpp"
 
 namespace numafork::detail {
 
@@ -125,8 +126,16 @@ class graph_schedule::execution {
     };
     std::atomic<bool> failed{false};
     const body all{this, wide.tasks.data(), &failed};
-    run_loop({run, &all, sizeof all, wide.tasks.size(), wide.site.get()});
+    const loop_job loop{run, &all, sizeof all, wide.tasks.size(), wide.site.get()};
+    // On one seat a loop is a plain one, and a task that blocks would hold up the rest.
+    this_thread().current.pool->size() > 1 ? run_loop(loop) : fork_each(loop, 0, loop.count);
     return !failed;
+  }
+
+  static void fork_each(const loop_job& loop, std::uint64_t first, std::uint64_t last) {
+    if (last - first == 1) return loop.run(loop.body, first, last);
+    const std::uint64_t middle = first + ((last - first) / 2);
+    join([&] { fork_each(loop, first, middle); }, [&] { fork_each(loop, middle, last); });
   }
 
   group_state outcome_{{}};

@@ -274,9 +274,9 @@ bool board::work_on(const posting& loop, int index, seat& self) noexcept {
   std::uint64_t ran = 0;
   if (this_thread().current.place != nullptr) {
     ran = take_chunks(loop, index, whole, self);
-  } else {
+  } else if (scope* const runner = self.tasks->next_frame()) {
     // The frame ends before the iterations are counted, so that what they forked is public.
-    self.tasks->next_frame()->came_from = loop.came_from;
+    runner->came_from = loop.came_from;
     const frame running{self, loop.mode, frame::kind::helper};
     slice_of(self.index).show(this_thread().current.scope);
     self.counts.set_idle(false);

@@ -68,7 +68,11 @@ configuration::configuration(const pool_options& options)
   std::optional<machine> described;
   if (!options.topology.empty()) described = load_machine(options.topology);
   const machine& host = described ? *described : this_machine();
-  const allowance allowed = this_allowance(host);
+  allowance allowed = this_allowance(host);
+  if (auto exact = this_exact_share(); exact && !described && exact->mask == allowed.mask) {
+    allowed.on_node = exact->on_node;
+    allowed.share = std::move(exact->share);
+  }
   on_node = allowed.on_node;
   mask = allowed.mask;
   placement = make_plan(host, allowed, wanted);

@@ -226,6 +226,22 @@ deque::batch deque::steal_more(group_state& group, std::size_t most) noexcept {
   return take_batch(group, std::min(most, count_.load(under_lock) / 2), false);
 }
 
+task* deque::take_alternate(scope& lane, std::size_t& seen) noexcept {
+  const std::lock_guard guard{lock_};
+  task* first = nullptr;
+  task** link = &first;
+  for (task* next = lane.tasks.oldest(); next != nullptr;) {
+    task& each = *std::exchange(next, next->position.in_scope.newer);
+    if (seen++ % 2 != 0) continue;
+    remove(each);
+    *std::exchange(link, &each.below) = &each;
+  }
+  *link = nullptr;
+  if (first != nullptr && lane.tasks.empty()) lane.group->pending.fetch_sub(1);
+  unlist_if_empty();
+  return first;
+}
+
 void deque::hand_over(task& forked, scope& runner) noexcept {
   scope* const origin = forked.position.origin;
   remove(forked);

@@ -78,6 +78,9 @@ class alignas(cache_line) deque {
   [[nodiscard]] task* steal(scope& runner) noexcept;
   /// For a thief in a frame of `group`: takes more of its oldest tasks, but leaves half.
   [[nodiscard]] batch steal_more(group_state& group, std::size_t most) noexcept;
+  /// For one who is counted in the lane's group: takes the lane's tasks at which `seen` is even,
+  /// linked through `below`.
+  [[nodiscard]] task* take_alternate(scope& lane, std::size_t& seen) noexcept;
   /// For a listed deque with nothing public: unlists it, or asks for its private tasks and, in the
   /// end, forces them out. Returns true if some may come.
   bool nudge(seat& thief) noexcept;

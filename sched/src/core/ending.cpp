@@ -40,7 +40,7 @@ bool seating::is_idle() const noexcept {
   const auto has_no_jobs = [](const node_seats& node) { return node.jobs->is_empty(); };
   // Each is counted by the next before it leaves the one before: see lane::deliver.
   return before && jobs_->is_empty() && std::ranges::all_of(nodes_, has_no_jobs) &&
-         waiters_.load() == 0 && absentees_.load() == 0 && before == quiet_signature();
+         holds_.load() == 0 && absentees_.load() == 0 && before == quiet_signature();
 }
 
 bool seating::wait_until(auto condition, nanoseconds deadline) noexcept {
@@ -82,12 +82,12 @@ void seating::shut_down() noexcept {
 }
 
 std::size_t seating::abandon_jobs() noexcept {
-  add_waiter();  // The pool must not look finished while their futures are pending.
+  hold_on();  // The pool must not look finished while their futures are pending.
   job_list withdrawn;
   for_each_inbox([&](inbox& jobs) { jobs.withdraw_all(withdrawn); });
   std::size_t count = 0;
   for (; job* const work = withdrawn.pop(); ++count) fire_all(work->abandon());
-  remove_waiter();
+  let_go();
   return count;
 }
 

@@ -121,17 +121,21 @@ fp_mode adopt_fp_mode(fp_mode mode) noexcept {
 absence::absence() noexcept : lent_{this_thread().current.place} {
   if (lent_ != nullptr) {
     lent_->tasks->open();
+    lent_->calls_out.fetch_add(1);
     lent_->pool->lend(*lent_);
   } else if (const context& here = this_thread().current; here.blocks_seat) {
     blocked_ = here.outer->place;
-    blocked_->node->blocked_seats.fetch_sub(1);
+    blocked_->blockers.fetch_sub(1);
     static_cast<void>(blocked_->pool->rescue());
   }
 }
 
 absence::~absence() {
-  if (lent_ != nullptr) lent_->pool->take_back(*lent_);
-  if (blocked_ != nullptr) blocked_->node->blocked_seats.fetch_add(1);
+  if (lent_ != nullptr) {
+    lent_->pool->take_back(*lent_);
+    lent_->calls_out.fetch_sub(1);
+  }
+  if (blocked_ != nullptr) blocked_->blockers.fetch_add(1);
 }
 
 guest::guest(seating& pool, if_full policy) noexcept
@@ -188,7 +192,9 @@ void run_errand(seat& place) noexcept {
   place.pool->take_own(place);
   place.counts.set_idle(false);
   try {
-    place.tasks->next_frame()->came_from = nullptr;
+    scope* const root = place.tasks->next_frame();
+    if (root == nullptr) throw std::bad_alloc{};
+    root->came_from = nullptr;
     const frame running{place, job.mode, frame::kind::helper};
     job.function(job.argument);
   } catch (...) {

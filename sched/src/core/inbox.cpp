@@ -84,7 +84,7 @@ seating* lane::deliver(job& work) noexcept {
     work.at = job::stage::taken;
     --accepted_;
     pool_->pin();
-    pool_->add_waiter();
+    pool_->hold_on();
   }
   if (held_.empty()) owner_->lanes_in_use_.fetch_and(~(bit_ << 32U));
   return pool_->has_threads() ? nullptr : pool_;

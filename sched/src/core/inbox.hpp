@@ -66,7 +66,7 @@ class alignas(cache_line) lane {
   void hold(job& work, std::uint32_t generation);
   [[nodiscard]] std::uint32_t generation() const noexcept { return generation_; }
 
-  /// Queues a held job. A pool with no threads is returned instead, pinned and with a waiter.
+  /// Queues a held job. A pool with no threads is returned instead, pinned and held on to.
   [[nodiscard]] seating* deliver(job& work) noexcept;
   [[nodiscard]] bool withdraw(job& work) noexcept;
   /// The job's pool, pinned, or null if that is gone.

@@ -22,8 +22,18 @@ void enqueue(seating& pool, job& work, std::optional<int> numa_node) {
 
 void hold(job& follower, const job& leader) {
   follower.mode = current_fp_mode();
-  if (leader.home != nullptr) return leader.home->hold(follower, leader.generation);
-  lane& own = current_seating().jobs().own_lane();
+  seating* pool = nullptr;
+  try {
+    if (leader.home != nullptr) return leader.home->hold(follower, leader.generation);
+    pool = &current_seating();
+  } catch (const rejected_error&) {
+    seating* const refuser = leader.home->pin_pool(leader);
+    if (refuser == nullptr) throw;
+    pool = refuser->successor();
+    refuser->unpin();
+    if (pool == nullptr) throw;
+  }
+  lane& own = pool->jobs().own_lane();
   own.hold(follower, own.generation());
 }
 
@@ -46,7 +56,7 @@ listener* deliver(job& follower) noexcept {
   } catch (const std::bad_alloc&) {
     ended = follower.abandon();
   }
-  threadless->remove_waiter();
+  threadless->let_go();
   threadless->unpin();
   return ended;
 }

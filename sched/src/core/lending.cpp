@@ -11,7 +11,7 @@ void seating::lend(seat& place) noexcept {
   if (place.is_kept_by_this_thread()) ++place.keeper_loans;
   place.is_lent.store(true);
   serve_line();
-  static_cast<void>(rescue(*place.node));
+  static_cast<void>(rescue());
 }
 
 void seating::take_back(seat& place) noexcept {
@@ -20,13 +20,13 @@ void seating::take_back(seat& place) noexcept {
   if (place.is_kept_by_this_thread()) --place.keeper_loans;
 }
 
-bool seating::step_away(seat& place) noexcept {
+bool seating::step_away(seat& place, bool must_keep_seat) noexcept {
   place.absentees.fetch_add(1);
   absentees_.fetch_add(1);
-  const bool keeps_seat = place.lenders.load() != 0 ||
+  const bool keeps_seat = must_keep_seat || place.lenders.load() != 0 ||
                           (place.is_kept_by_this_thread() && !replace_keeper(place, false));
   if (keeps_seat) {
-    place.node->blocked_seats.fetch_add(1);
+    place.blockers.fetch_add(1);
     lend(place);
   } else {
     vacate(place, false);
@@ -36,7 +36,7 @@ bool seating::step_away(seat& place) noexcept {
 
 void seating::come_back(seat& place, bool kept_seat) noexcept {
   kept_seat ? take_back(place) : return_to(place);
-  if (kept_seat) place.node->blocked_seats.fetch_sub(1);
+  if (kept_seat) place.blockers.fetch_sub(1);
   absentees_.fetch_sub(1);
   place.absentees.fetch_sub(1);
 }
@@ -69,37 +69,53 @@ bool seating::replace_keeper(seat& place, bool beyond_cap) noexcept {
   return false;
 }
 
-/// Frees one of the node's seats if all are lent, since what they wait for may be queued. Whoever
+/// A lender may hold a lock that new work needs, so a rescue must be the only way forward.
+seating::urgency seating::need_for_rescue(const node_seats& node) noexcept {
+  const bool has_waiters = waiters_.load() != 0;
+  if (!has_waiters && absentees_.load() == 0) return urgency::none;
+  // Other nodes' seats cannot run this one's jobs.
+  const bool is_on_its_own = node.jobs->listed() != 0;
+  bool blocks = false;
+  bool calls_out = false;
+  for (const seat& place : seats_) {
+    if (is_on_its_own && place.node != &node) continue;
+    if (!place.is_lent.load()) return urgency::none;
+    blocks = blocks || place.blockers.load() != 0;
+    calls_out = calls_out || place.calls_out.load() != 0;
+  }
+  // Blocking calls end by themselves, and so do calls into other pools that wait for no future.
+  if (has_waiters && !blocks) return urgency::beyond_cap;
+  return has_waiters || !calls_out ? urgency::within_cap : urgency::none;
+}
+
+/// Frees one of the node's seats if need be, since what the lenders wait for may be queued. Whoever
 /// changes one of the conditions calls this afterwards. Returns false if no thread could be made.
 bool seating::rescue(node_seats& node) noexcept {
-  const auto is_lent = [&](int index) { return (*this)[index].is_lent.load(); };
-  // A blocking call ends by itself, and then its seat moves on.
-  const auto is_stuck = [&] { return waiters_.load() != 0 && node.blocked_seats.load() == 0; };
-  while ((absentees_.load() != 0 || waiters_.load() != 0) &&
-         std::ranges::all_of(node.members, is_lent)) {
-    seat& place = (*this)[node.members.front()];
-    if (!place.take_loan()) break;
-    const bool beyond_cap = is_stuck();
-    if (place.keeper_loans == 0 || replace_keeper(place, beyond_cap)) {
+  seat& place = (*this)[node.members.front()];
+  for (urgency tried = urgency::none; tried != urgency::beyond_cap;) {
+    const urgency need = need_for_rescue(node);
+    if (need <= tried || !place.take_loan()) return true;
+    if (place.keeper_loans == 0 || replace_keeper(place, need == urgency::beyond_cap)) {
       set_free(place, false);
-      break;
+      return true;
     }
+    // Meanwhile the seat did not look lent, so a change may have been left to us.
     place.is_lent.store(true);
     serve_line();
-    if (beyond_cap) return false;
-    if (!is_stuck()) break;
+    tried = need;
   }
-  return true;
+  return false;
 }
 
 bool seating::rescue() noexcept {
+  if (waiters_.load() == 0 && absentees_.load() == 0) return true;
   bool succeeded = true;
   for (node_seats& node : nodes_) succeeded &= rescue(node);
   return succeeded;
 }
 
-void seating::remove_waiter() noexcept {
-  waiters_.fetch_sub(1);
+void seating::let_go() noexcept {
+  holds_.fetch_sub(1);
   tell_closer();
 }
 

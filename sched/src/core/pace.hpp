@@ -34,7 +34,7 @@ class pace {
     const std::uint64_t shortest = usual_ != 0 ? worth(nanoseconds{2500}) : 1;
     // Far from the end, a longer chunk costs no balance, and each break stalls the memory stream.
     return std::clamp(remaining / 2, shortest,
-                      std::clamp(remaining / 64, longest(), 16 * longest()));
+                      std::clamp(remaining / 64, longest(), worth(nanoseconds{160'000})));
   }
 
   /// Cheap iterations may be followed by dear ones, so chunks grow by steps, and only so far.

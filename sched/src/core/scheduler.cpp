@@ -9,8 +9,6 @@
 #include <stdexcept>
 #include <string>
 
-#include <numafork/core/errors.hpp>
-
 #include "deque.hpp"
 #include "frame.hpp"
 #include "process.hpp"
@@ -145,16 +143,10 @@ void scheduler::report_error(const std::exception_ptr& error) const noexcept {
 }
 
 void report_unread(const job& work, const std::exception_ptr& error) noexcept {
-  try {
-    std::rethrow_exception(error);
-  } catch (const cancelled_error&) {
-    return;  // Somebody asked for that.
-  } catch (...) {
-    seating* const pool = work.home != nullptr ? work.home->pin_pool(work) : nullptr;
-    if (pool == nullptr) return print_error("a future that outlived its pool", error);
-    pool->owner().report_error(error);
-    pool->unpin();
-  }
+  seating* const pool = work.home != nullptr ? work.home->pin_pool(work) : nullptr;
+  if (pool == nullptr) return print_error("a future that outlived its pool", error);
+  pool->owner().report_error(error);
+  pool->unpin();
 }
 
 std::stop_token pool_stop_token() noexcept {
@@ -169,8 +161,10 @@ namespace {
 struct common_setup {
   std::mutex lock;
   pool_options options;
-  bool has_started = false;
+  std::vector<scheduler*> replaced;  // Futures and references may still lead there.
 };
+
+constinit std::atomic<scheduler*> common_instance{nullptr};
 
 common_setup& setup() {
   static auto* const only = new common_setup;
@@ -182,7 +176,7 @@ common_setup& setup() {
 void configure_common_scheduler(const pool_options& options) {
   const configuration checked{options};
   const std::lock_guard guard{setup().lock};
-  if (setup().has_started) {
+  if (common_instance.load() != nullptr) {
     throw std::logic_error{
         "numafork: the common pool has started; configure it before its first use"};
   }
@@ -190,14 +184,37 @@ void configure_common_scheduler(const pool_options& options) {
 }
 
 scheduler& common_scheduler() {
-  static scheduler* const common = [] {
-    const std::lock_guard guard{setup().lock};
-    auto* const started = new scheduler{setup().options};
-    setup().has_started = true;
+  if (scheduler* const started = common_instance.load()) return *started;
+  const std::lock_guard guard{setup().lock};
+  if (common_instance.load() == nullptr) {
+    common_instance = new scheduler{setup().options};
     std::atexit([] { common_scheduler().report_stats(); });
-    return started;
-  }();
-  return *common;
+  }
+  return *common_instance.load();
+}
+
+bool is_common(const seating& seats) noexcept { return &seats.owner() == common_instance.load(); }
+
+void replan_common_scheduler(void (*announce)(scheduler&)) {
+  std::unique_lock guard{setup().lock};
+  scheduler* const old = common_instance.load();
+  if (old == nullptr) return;
+  const pool_options options = setup().options;
+  guard.unlock();
+  if (std::ranges::equal(configuration{options}.placement.workers, old->config().placement.workers,
+                         {}, &plan::worker::cpus, &plan::worker::cpus)) {
+    return;
+  }
+  // Tasks of the two would have the same indices.
+  const bool is_inside = works_for(old->seats(), this_thread().current);
+  if (!is_inside) old->seats().wait_until_idle(forever);
+  auto* const fresh = new scheduler{options};
+  old->seats().set_successor(fresh->seats());
+  common_instance = fresh;
+  announce(*fresh);
+  old->seats().shut_down();
+  setup().replaced.push_back(old);
+  if (!is_inside) old->threads().wait_until_gone(forever);
 }
 
 scheduler& current_scheduler() { return current_seating().owner(); }

@@ -56,6 +56,11 @@ class scheduler {
 /// Throws std::logic_error if the common pool has started, or as configuration's constructor does.
 void configure_common_scheduler(const pool_options& options);
 
+[[nodiscard]] bool is_common(const seating& seats) noexcept;
+
+/// Replaces a common pool that has started, if it would now have another plan.
+void replan_common_scheduler(void (*announce)(scheduler&));
+
 void print_error(const char* origin, const std::exception_ptr& error) noexcept;
 
 }  // namespace numafork::detail

@@ -60,7 +60,6 @@ struct node_seats {
   std::vector<int> members;
   std::vector<route> routes;
   inbox::handle jobs;
-  atomic<int> blocked_seats{0};  ///< Blocking calls that got no spare thread.
 };
 
 /// Counters that any thread may read at any time. They order nothing.
@@ -136,6 +135,8 @@ struct alignas(cache_line) seat {
   atomic<int> lenders{0};    ///< Threads that have lent it, and will want it back.
   int keeper_loans = 0;      ///< Those of the loans that are its keeper's.
   atomic<int> absentees{0};  ///< Tasks that have left it for time off.
+  atomic<int> blockers{0};   ///< Lenders that are in a blocking call.
+  atomic<int> calls_out{0};  ///< Lenders that are in another pool.
   seat_counts counts;
 };
 

@@ -156,7 +156,9 @@ void seating::pass_on(seat& near) noexcept {
 void seating::announce_jobs(const node_seats* only_on) noexcept {
   seat& near = nearest();
   if (this_thread().current.outer == nullptr && !shares_core(near)) submitters_seat_.store(&near);
-  only_on != nullptr ? summon(*only_on) : summon(near);
+  if (only_on == nullptr) return summon(near);
+  summon(*only_on);
+  static_cast<void>(rescue());
 }
 
 bool seating::rouse(seat& place) noexcept {
@@ -278,7 +280,7 @@ void seating::vacate(seat& place, bool to_search) noexcept {
   place.is_lent.store(true);
   serve_line();
   pass_on(place);
-  static_cast<void>(rescue(*place.node));
+  static_cast<void>(rescue());
 }
 
 void seating::set_free(seat& place, bool searches) noexcept {

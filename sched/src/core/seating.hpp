@@ -35,6 +35,9 @@ class seating {
   [[nodiscard]] bool is_crowded() const noexcept { return crowded_; }
   [[nodiscard]] bool has_threads() const noexcept { return has_threads_; }
   [[nodiscard]] scheduler& owner() const noexcept { return *owner_; }
+  /// The pool that takes this one's new work after it is shut down, if any.
+  [[nodiscard]] seating* successor() const noexcept { return successor_.load(); }
+  void set_successor(seating& next) noexcept { successor_.store(&next); }
   /// The pointer is compared and not followed, so its pool may be gone.
   [[nodiscard]] seat* find(const seat* any) noexcept;
 
@@ -64,17 +67,17 @@ class seating {
   /// Leaves a seat with a task under way on it, until take_back. No new work starts there.
   void lend(seat& place) noexcept;
   void take_back(seat& place) noexcept;
-  /// Frees a seat for any work, until come_back. Returns true if it could only be lent.
-  [[nodiscard]] bool step_away(seat& place) noexcept;
+  /// Frees a seat for any work, until come_back. Returns true if it was only lent.
+  [[nodiscard]] bool step_away(seat& place, bool must_keep_seat) noexcept;
   void come_back(seat& place, bool kept_seat) noexcept;
   [[nodiscard]] std::size_t absentees() const noexcept { return absentees_.load(); }
   /// A free seat where long work would be less in the way: of a task that wants its seat back, or
   /// else of a thread that submits from that core. Null if there is none.
   [[nodiscard]] seat* better_than(const seat& place, std::span<const route> ways) noexcept;
-  /// Counts a thread that needs the pool to go on. The pool is not idle meanwhile.
+  /// Counts a task, of any pool, that waits for what may be queued here.
   void add_waiter() noexcept { waiters_.fetch_add(1); }
-  void remove_waiter() noexcept;
-  /// Frees a seat wherever all are lent. Returns false if that took a thread, and none was made.
+  void remove_waiter() noexcept { waiters_.fetch_sub(1); }
+  /// Frees a seat if all are lent. Returns false if that took a thread, and none was made.
   [[nodiscard]] bool rescue() noexcept;
 
   // For a seat's keeper.
@@ -113,6 +116,9 @@ class seating {
   /// Keeps the pool's memory alive for a thread that is not in it.
   void pin() noexcept { pins_.fetch_add(1); }
   void unpin() noexcept;
+  /// Keeps the pool from being idle, and so from stopping.
+  void hold_on() noexcept { holds_.fetch_add(1); }
+  void let_go() noexcept;
   /// Whoever may have left the pool idle calls this. It stops a pool that was shut down.
   void tell_closer() noexcept;
   /// Both return false at the deadline.
@@ -139,6 +145,8 @@ class seating {
     one_observer = 16,  // The rest counts threads that wait for news.
   };
 
+  enum class urgency : std::uint8_t { none, within_cap, beyond_cap };
+
   void group_nodes();
   void group_seats(const plan& placement);
   void add_routes(seat& thief, const ring& victims);
@@ -152,6 +160,7 @@ class seating {
   void set_free(seat& place, bool searches) noexcept;
   [[nodiscard]] bool has_work_for(const seat& place) const noexcept;
   [[nodiscard]] bool replace_keeper(seat& place, bool beyond_cap) noexcept;
+  [[nodiscard]] urgency need_for_rescue(const node_seats& node) noexcept;
   [[nodiscard]] bool rescue(node_seats& node) noexcept;
   [[nodiscard]] bool is_idle() const noexcept;
   bool wait_until(auto condition, nanoseconds deadline) noexcept;
@@ -163,6 +172,7 @@ class seating {
   bool crowded_;
   bool has_threads_;
   scheduler* owner_;
+  atomic<seating*> successor_{nullptr};
   inbox::handle jobs_;
   std::vector<node_seats> nodes_;
   std::vector<summary> summaries_;
@@ -174,6 +184,7 @@ class seating {
 
   alignas(cache_line) atomic<std::size_t> absentees_{0};
   atomic<std::size_t> waiters_{0};
+  atomic<std::size_t> holds_{0};
 
   alignas(cache_line) spin_lock line_lock_;
   request* line_ = nullptr;  // Callers that wait for a seat, first come first.

@@ -9,17 +9,17 @@ namespace {
 
 void for_each_pool_left(auto use) noexcept {
   for (const context* each = &this_thread().current; each->outer != nullptr; each = each->outer) {
-    if (each->pool == nullptr) use(*each->outer->pool);
+    if (each->pool != nullptr) use(*each->pool);
   }
 }
 
 }  // namespace
 
-time_off::time_off() noexcept {
+time_off::time_off(bool keeps_seat) noexcept {
   if (saved_.place == nullptr) return;
   saved_.tasks->open();
   this_thread().current = {.outer = &saved_};
-  this_thread().current.blocks_seat = saved_.pool->step_away(*saved_.place);
+  this_thread().current.blocks_seat = saved_.pool->step_away(*saved_.place, keeps_seat);
 }
 
 time_off::~time_off() {
@@ -28,8 +28,9 @@ time_off::~time_off() {
   this_thread().current = saved_;
 }
 
-// The wait may be inside blocking calls, whose pools then depend on it too.
-wait_for_pool::wait_for_pool(seating* other) : other_{other} {
+// The wait may be inside calls from other pools, which then depend on it too.
+wait_for_pool::wait_for_pool(nanoseconds deadline, seating* other)
+    : away_{deadline != forever}, other_{other} {
   bool can_go_on = true;
   for_each_pool_left([&](seating& left) {
     left.add_waiter();

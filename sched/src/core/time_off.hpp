@@ -12,7 +12,7 @@ namespace numafork::detail {
 /// the thread is outside the pool, but what it forks goes there.
 class time_off {
  public:
-  time_off() noexcept;
+  explicit time_off(bool keeps_seat = false) noexcept;
   ~time_off();
   time_off(const time_off&) = delete;
   time_off& operator=(const time_off&) = delete;
@@ -24,9 +24,10 @@ class time_off {
 /// Time off for a wait that only other tasks can end, so it may take threads beyond the cap.
 class wait_for_pool {
  public:
-  /// `other` is a pinned pool that must also keep going, or null. This unpins it. Throws
+  /// A wait with a deadline keeps its seat unless all are waiting, since long work there would make
+  /// it late. `other` is a pinned pool that must also keep going, or null. This unpins it. Throws
   /// std::system_error if every seat would be waiting, and no thread can be made.
-  explicit wait_for_pool(seating* other = nullptr);
+  explicit wait_for_pool(nanoseconds deadline, seating* other = nullptr);
   ~wait_for_pool() { end(); }
   wait_for_pool(const wait_for_pool&) = delete;
   wait_for_pool& operator=(const wait_for_pool&) = delete;

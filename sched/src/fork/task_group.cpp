@@ -1,5 +1,8 @@
 #include <numafork/fork/task_group.hpp>
 
+#include "../core/deque.hpp"
+#include "../core/frame.hpp"
+
 namespace numafork {
 
 using detail::group_state;
@@ -9,6 +12,21 @@ bool task_group::reset() {
     return false;
   }
   std::rethrow_exception(state_.take_error());
+}
+
+std::size_t detail::run_half_here(task_group& group) noexcept {
+  group_state& state = group.state_;
+  state.pending.fetch_add(1);  // As a thief.
+  std::size_t seen = 0;
+  for (scope* lane = state.lanes.load(); lane != nullptr; lane = lane->next) {
+    lane->home->expose();
+    for (task* next = lane->home->take_alternate(*lane, seen); next != nullptr;) {
+      auto& taken = static_cast<group_task&>(*std::exchange(next, next->below));
+      taken.consume(taken);
+    }
+  }
+  leave(state);
+  return (seen + 1) / 2;
 }
 
 void task_group::finish() {

@@ -25,9 +25,8 @@ void run_on_each_worker(scheduler& pool, std::optional<int> numa_node, void (*fu
       numa_node ? seats.node(*numa_node).members : members({{0, seats.size()}});
   if (!seats.has_threads()) return run_seated(seats, function, argument);
 
-  seats.add_waiter();  // So that the keepers stay.
-  const std::unique_ptr<seating, decltype([](seating* all) { all->remove_waiter(); })> waiting{
-      &seats};
+  seats.hold_on();  // So that the keepers stay.
+  const std::unique_ptr<seating, decltype([](seating* all) { all->let_go(); })> waiting{&seats};
   if (seats.is_refusing()) throw rejected_error{};
 
   group_state outcome{{}};

@@ -4,13 +4,21 @@
 #include <stdexcept>
 
 #include "../core/frame.hpp"
+#include "../core/scheduler.hpp"
 #include "../core/time_off.hpp"
 #include "nodes.hpp"
 
 namespace numafork::detail {
 
 pool_member::pool_member()
-    : pool_{&current_seating()}, workers_{static_cast<std::size_t>(pool_->size())} {}
+    : pool_{&current_seating()},
+      is_common_{is_common(*pool_)},
+      workers_{static_cast<std::size_t>(pool_->size())} {}
+
+// Any other pool may be gone.
+bool pool_member::is_successor(const seating* other) const noexcept {
+  return is_common_ && other != nullptr && other == pool_->successor();
+}
 
 void pool_member::throw_not_current() {
   throw std::logic_error{

@@ -29,45 +29,53 @@ pool::~pool() = default;
 
 void pool::shutdown() {
   if (!owned_) throw std::logic_error{"numafork: the common pool cannot be shut down"};
-  seats_->shut_down();
+  seats_.load()->shut_down();
 }
 
 std::size_t pool::shutdown_now() {
   shutdown();
-  const std::size_t cancelled = seats_->abandon_jobs();
-  scheduler_->stopper().request_stop();
+  const std::size_t cancelled = seats_.load()->abandon_jobs();
+  scheduler_.load()->stopper().request_stop();
   return cancelled;
 }
 
-bool pool::is_shutdown() const noexcept { return seats_->is_refusing(); }
+bool pool::is_shutdown() const noexcept { return seats_.load()->is_refusing(); }
 
 bool pool::is_terminated() const noexcept {
-  return seats_->is_stopped() && scheduler_->threads().wait_until_gone({});
+  return seats_.load()->is_stopped() && scheduler_.load()->threads().wait_until_gone({});
 }
 
 bool pool::wait_until_terminated(std::chrono::nanoseconds deadline) {
   refuse_own_tasks(*seats_);
-  const detail::wait_for_pool away;
-  return seats_->wait_until_stopped(deadline) && scheduler_->threads().wait_until_gone(deadline);
+  const detail::wait_for_pool away{deadline};
+  return seats_.load()->wait_until_stopped(deadline) &&
+         scheduler_.load()->threads().wait_until_gone(deadline);
 }
 
 bool pool::wait_until_idle(std::chrono::nanoseconds deadline) {
   refuse_own_tasks(*seats_);
-  const detail::wait_for_pool away;
-  return seats_->wait_until_idle(deadline);
+  const detail::wait_for_pool away{deadline};
+  return seats_.load()->wait_until_idle(deadline);
 }
 
-int pool::size() const noexcept { return seats_->size(); }
+int pool::size() const noexcept { return seats_.load()->size(); }
 
-const std::string& pool::name() const noexcept { return scheduler_->config().name; }
+const std::string& pool::name() const noexcept { return scheduler_.load()->config().name; }
 
-const plan& pool::plan() const noexcept { return scheduler_->config().placement; }
+const plan& pool::plan() const noexcept { return scheduler_.load()->config().placement; }
 
-pool_stats pool::stats() const { return scheduler_->stats(); }
+pool_stats pool::stats() const { return scheduler_.load()->stats(); }
 
 pool& common_pool() {
   static pool* const common = new pool{detail::common_scheduler()};
   return *common;
+}
+
+void detail::replan_common_pool() {
+  replan_common_scheduler([](scheduler& fresh) {
+    common_pool().scheduler_ = &fresh;
+    common_pool().seats_ = &fresh.seats();
+  });
 }
 
 void configure_common_pool(const pool_options& options) {

@@ -56,7 +56,8 @@ class future {
     if (!ready()) state_->wait_until(std::chrono::nanoseconds::max());
   }
 
-  /// These two return whether it is ready. They never run the task.
+  /// These two return whether it is ready. They never run the task, and keep the caller's seat
+  /// unless all are waiting.
   template <class Rep, class Period>
   [[nodiscard]] bool wait_for(std::chrono::duration<Rep, Period> timeout) const {
     return ready() || state_->wait_until(detail::deadline_after(timeout));
@@ -93,15 +94,21 @@ class future {
   template <class Function>
     requires detail::takes_result<std::decay_t<Function>, T>
   auto then(Function&& function) {
-    return follow(
-        [source = share(), next = std::forward<Function>(function)]() mutable -> decltype(auto) {
-          if constexpr (std::is_void_v<T>) {
+    if constexpr (std::is_void_v<T>) {
+      return follow(
+          [source = share(), next = std::forward<Function>(function)]() mutable -> decltype(auto) {
             source.get();
             return std::invoke(std::move(next));
-          } else {
+          });
+    } else {
+      // A reference might be to the argument, which is gone by then.
+      using given = std::invoke_result_t<std::decay_t<Function>, T>;
+      using result = std::conditional_t<std::is_reference_v<T>, given, std::decay_t<given>>;
+      return follow(
+          [source = share(), next = std::forward<Function>(function)]() mutable -> result {
             return std::invoke(std::move(next), source.get());
-          }
-        });
+          });
+    }
   }
 
   /// As then, but a result passes on, and an exception is replaced by function(std::exception_ptr).

@@ -37,8 +37,9 @@ class future_state : public job {
   /// may run the job. Throws std::system_error.
   bool wait_until(std::chrono::nanoseconds deadline);
 
-  /// Has `next` fired when this is ready, which may be at once.
+  /// Has `next` fired when this is ready, which may be at once. The caller has a reference.
   void listen(listener& next) noexcept;
+  void drop_spent_listeners() noexcept;
 
   /// Returns true if the function had not started, and now never will.
   bool cancel() noexcept;
@@ -64,6 +65,9 @@ class future_state : public job {
   [[nodiscard]] bool has_value() const noexcept { return is_ready() && !error_; }
   void fail(std::exception_ptr error) noexcept { error_ = std::move(error); }
 
+  /// A cancelled_error here is one that somebody asked for, and need not be read.
+  void expect_cancellation() noexcept { word_.fetch_or(expects_cancellation); }
+
   /// Takes the right to run or abandon it, if nobody has.
   [[nodiscard]] virtual bool claim() noexcept;
   virtual void request_stop() noexcept {}
@@ -74,7 +78,8 @@ class future_state : public job {
     has_sleepers = 2,
     has_listeners = 4,  // It comes with a reference, for whoever finishes.
     was_read = 8,
-    one_reference = 16,
+    expects_cancellation = 16,
+    one_reference = 32,
   };
 
   void destroy() noexcept {
@@ -116,9 +121,9 @@ class result_state : public future_state {
   [[no_unique_address]] result_slot<T> result_;
 };
 
-/// A function that can be called only with a std::stop_token.
+/// A function that can be called with a std::stop_token gets one, as from std::jthread.
 template <class Function>
-concept stoppable = !std::invocable<Function> && std::invocable<Function, std::stop_token>;
+concept stoppable = std::invocable<Function, std::stop_token>;
 
 template <class Function>
 decltype(auto) call_with_any_token(Function&& function, const auto& get_token) {
@@ -162,6 +167,7 @@ class call_state : public result_state<job_result_t<Function>> {
   }
 
   listener* abandon() noexcept final {
+    this->expect_cancellation();
     this->fail(std::make_exception_ptr(cancelled_error{}));
     return end();
   }
@@ -194,6 +200,7 @@ class follower_state final : public call_state<Function>, public listener {
 
   /// Throws rejected_error.
   void follow(future_state& leader) {
+    this->expect_cancellation();
     hold(*this, leader);
     this->retain();
     leader.listen(*this);

@@ -34,16 +34,24 @@ class junction final : public call_state<Function> {
       this->home = (*first)->home;
       this->generation = (*first)->generation;
     }
-    for (std::size_t index = 0; index < inputs.size(); ++index) {
+    this->expect_cancellation();
+    const bool needs_all = missing_ == inputs.size();
+    for (std::size_t index = 0; index < inputs.size() && !is_claimed_; ++index) {
+      future_state& input = *inputs[index];
       this->retain();
       ears_[index].owner = this;
-      inputs[index]->listen(ears_[index]);
+      input.retain();  // The function may drop it as soon as the ear is in place.
+      // Or a slow input would keep every earlier junction alive.
+      if (!needs_all) input.drop_spent_listeners();
+      input.listen(ears_[index]);
+      input.release();
     }
   }
 
  private:
   struct ear final : listener {
     listener* fire() noexcept override { return owner->hear(*this); }
+    [[nodiscard]] bool is_spent() const noexcept override { return owner->is_claimed_; }
     junction* owner = nullptr;
   };
 

@@ -41,11 +41,13 @@ struct alignas(64) thread_state {
   int uncaught_before = 0;  ///< Exceptions that were in flight when the running task began.
   unsigned submitter = 0;   ///< One more than the lane that it submits to, once it has.
   block_cache large_blocks;
+  int awaited_jobs = 0;  ///< How many it is running inside waits for them.
 };
 
 /// A base for tasks that own their memory, and may be freed by any thread.
 // NOLINTBEGIN(misc-new-delete-overloads): only the sized delete can find the cache.
 struct block_allocated {
+#ifndef NUMAFORK_NO_BLOCK_CACHE  // The caches would hide a use after free from a sanitizer.
   [[gnu::always_inline]] static void* operator new(std::size_t size) {
     if (size <= block_cache::small) return this_thread().small_blocks.allocate(block_cache::small);
     if (size <= block_cache::large) return this_thread().large_blocks.allocate(block_cache::large);
@@ -63,6 +65,7 @@ struct block_allocated {
   static void operator delete(void* memory, std::align_val_t alignment) noexcept {
     ::operator delete(memory, alignment);
   }
+#endif
 };
 // NOLINTEND(misc-new-delete-overloads)
 

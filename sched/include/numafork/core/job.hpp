@@ -17,6 +17,8 @@ class lane;
 class listener {
  public:
   [[nodiscard]] virtual listener* fire() noexcept = 0;
+  /// If so, it may be fired early, and only cleans up.
+  [[nodiscard]] virtual bool is_spent() const noexcept { return false; }
   listener* next = nullptr;
 
  protected:

@@ -33,7 +33,8 @@ struct pool_options {
   /// How long a spare thread is idle before it ends, up to a day.
   std::chrono::nanoseconds keep_alive = std::chrono::seconds{5};
   /// Called on each of the pool's threads, spares too, before its first task and after its last,
-  /// with the index of the seat that it serves. They must not use the pool.
+  /// with the index of the seat that it serves at the time. Several threads may have the same one,
+  /// so keep what they set up in thread_local variables. They must not use the pool.
   std::function<void(int)> on_worker_start{};
   std::function<void(int)> on_worker_stop{};
   /// Gets each exception that escapes execute, or is left in a future, on any thread and perhaps

@@ -11,7 +11,14 @@
 #include <numafork/core/fork_path.hpp>
 
 namespace numafork {
+
+class task_group;
+
 namespace detail {
+
+/// Takes every other one of the group's waiting tasks, oldest first, and calls them on this thread,
+/// which has no seat. Returns how many. The group must not be destroyed meanwhile.
+std::size_t run_half_here(task_group& group) noexcept;
 
 template <class Function>
 class member_task final : public group_task, public block_allocated {
@@ -106,6 +113,8 @@ class task_group {
   }
 
  private:
+  friend std::size_t detail::run_half_here(task_group& group) noexcept;
+
   [[nodiscard]] bool is_at_home(const detail::thread_state& self) const noexcept {
     return state_.born_in.id == self.current.scope.id;
   }

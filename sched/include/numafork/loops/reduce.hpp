@@ -54,12 +54,12 @@ template <class T, class Index>
   return total;
 }
 
-// In these two, the space is not empty, and the functions are as carried() gives them.
+// These two make a function from a leaf's bounds to its value. Their functions are as carried()
+// gives them.
 
 template <class T, class Space, class Row, class Combine>
-[[nodiscard]] T reduce_rows(const Space& space, const Row& row, const Combine& combine,
-                            grain given) {
-  const auto leaf = [=](std::uint64_t from, std::uint64_t to) -> T {
+[[nodiscard]] auto leaf_of_rows(const Space& space, const Row& row, const Combine& combine) {
+  return [=](std::uint64_t from, std::uint64_t to) -> T {
     if constexpr (requires { space.first; }) {
       return static_cast<T>(row(space.part(from, to)));
     } else {
@@ -72,20 +72,33 @@ template <class T, class Space, class Row, class Combine>
       return std::move(*total);  // NOLINT(bugprone-unchecked-optional-access): no leaf is empty.
     }
   };
-  return reduce_leaves<T>(leaves_for(space.size(), given), leaf, combine);
 }
 
 template <class T, class Space, class Point, class Combine>
-[[nodiscard]] T reduce_points(const Space& space, const Point& point, const Combine& combine,
-                              grain given) {
+[[nodiscard]] auto leaf_of_points(const Space& space, const Point& point, const Combine& combine) {
   const auto fold_row = [point, combine](auto... where) {
     const auto [row, at] = along_row(point, where...);
     auto total = static_cast<T>(at(row.first));
-    for (auto k = row[1]; k < row.last; ++k)
-      total = static_cast<T>(combine(std::move(total), at(k)));
+    for (auto k = row[1]; k < row.last; ++k) {
+      decltype(auto) next = at(k);
+      // The bridge may compute it on another rank, so it must not be fused into the combining.
+      if constexpr (!std::is_integral_v<T> &&
+                    std::is_same_v<decltype(next), std::decay_t<decltype(next)>>) {
+        asm("" : "+m"(next));
+      }
+      total = static_cast<T>(combine(std::move(total), std::forward<decltype(next)>(next)));
+    }
     return total;
   };
-  return reduce_rows<T>(space, fold_row, combine, given);
+  return leaf_of_rows<T>(space, fold_row, combine);
+}
+
+/// The space is not empty.
+template <class T, class Space, class Point, class Combine>
+[[nodiscard]] T reduce_points(const Space& space, const Point& point, const Combine& combine,
+                              grain given) {
+  return reduce_leaves<T>(leaves_for(space.size(), given), leaf_of_points<T>(space, point, combine),
+                          combine);
 }
 
 }  // namespace detail
@@ -98,8 +111,10 @@ template <class Space, class Identity, row_function<Space> Map,
                                           Combine&& combine, grain given = {}) {
   using value = detail::reduced_t<Identity, detail::row_value_t<Map, Space>, Combine>;
   if (space.size() == 0) return static_cast<value>(std::move(identity));
-  return detail::reduce_rows<value>(space, detail::carried<Map>(map),
-                                    detail::carried<Combine>(combine), given);
+  const auto joiner = detail::carried<Combine>(combine);
+  return detail::reduce_leaves<value>(
+      detail::leaves_for(space.size(), given),
+      detail::leaf_of_rows<value>(space, detail::carried<Map>(map), joiner), joiner);
 }
 
 /// The same, with a value for each point.

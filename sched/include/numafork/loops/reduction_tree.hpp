@@ -38,6 +38,13 @@ namespace numafork::detail {
   return {count, std::uint64_t{1} << leaf_bits};
 }
 
+/// How many of the `left` leaves from `first` make one node. The tree's last may lack some.
+[[nodiscard]] constexpr std::uint64_t largest_subtree(std::uint64_t first, std::uint64_t left,
+                                                      bool is_at_end) noexcept {
+  return std::min(first == 0 ? UINT64_MAX : first & -first,
+                  is_at_end ? left : std::bit_floor(left));
+}
+
 /// Up to `Capacity` values, on the stack.
 template <class T, std::size_t Capacity>
 class value_run {
@@ -103,9 +110,7 @@ class reduction_tree {
   void operator()(std::uint64_t first, std::uint64_t last) const {
     const bool is_at_end = leaves_.last(last - 1) == leaves_.count;
     while (first < last) {
-      const std::uint64_t aligned = first == 0 ? UINT64_MAX : first & -first;
-      const std::uint64_t size =
-          std::min(aligned, is_at_end ? last - first : std::bit_floor(last - first));
+      const std::uint64_t size = largest_subtree(first, last - first, is_at_end);
       new (&slots_[first].value) T(evaluate(first, size));
       slots_[first].leaves = size;
       first += size;
@@ -118,6 +123,19 @@ class reduction_tree {
     return join_halves(first, size, &reduction_tree::collect);
   }
 
+  /// The value of a node. It needs no slots.
+  [[nodiscard]] T evaluate(std::uint64_t first, std::uint64_t size) const {
+    return size <= run_length ? evaluate_run(first, size)
+                              : join_halves(first, size, &reduction_tree::evaluate);
+  }
+
+  [[nodiscard]] static T join(T left, T right, const Combine& combine) {
+    run both;
+    both.add([&] { return std::move(left); });
+    both.add([&] { return std::move(right); });
+    return both.fold(combine);
+  }
+
  private:
   static constexpr std::size_t run_length = sizeof(T) <= 32 ? 32 : 2;
   using run = value_run<T, run_length>;
@@ -125,15 +143,8 @@ class reduction_tree {
   [[nodiscard]] T join_halves(std::uint64_t first, std::uint64_t size,
                               T (reduction_tree::*half)(std::uint64_t, std::uint64_t) const) const {
     const std::uint64_t left = std::bit_floor(size - 1);
-    run both;
-    both.add([&] { return (this->*half)(first, left); });
-    both.add([&] { return (this->*half)(first + left, size - left); });
-    return both.fold(combine_);
-  }
-
-  [[nodiscard]] T evaluate(std::uint64_t first, std::uint64_t size) const {
-    return size <= run_length ? evaluate_run(first, size)
-                              : join_halves(first, size, &reduction_tree::evaluate);
+    T earlier = (this->*half)(first, left);
+    return join(std::move(earlier), (this->*half)(first + left, size - left), combine_);
   }
 
   [[nodiscard, NUMAFORK_ONE_COPY]] T evaluate_run(std::uint64_t first, std::uint64_t size) const {

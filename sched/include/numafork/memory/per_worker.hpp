@@ -24,7 +24,8 @@ class pool_member {
   [[nodiscard]] std::size_t workers() const noexcept { return workers_; }
   [[nodiscard]] bool is_current() const noexcept {
     const context& here = this_thread().current;
-    return here.pool == pool_ && static_cast<std::size_t>(here.index) < workers_;
+    return (here.pool == pool_ || is_successor(here.pool)) &&
+           static_cast<std::size_t>(here.index) < workers_;
   }
   [[nodiscard]] static std::size_t index() noexcept {
     return static_cast<std::size_t>(this_thread().current.index);
@@ -32,7 +33,10 @@ class pool_member {
   [[noreturn]] static void throw_not_current();
 
  private:
+  [[nodiscard]] bool is_successor(const seating* other) const noexcept;
+
   const seating* pool_;
+  bool is_common_;
   std::size_t workers_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <memory>
@@ -19,6 +20,10 @@
 #include <numafork/topology/plan.hpp>
 
 namespace numafork {
+namespace detail {
+/// Restarts the common pool if it has started, and set_exact_share has since changed its plan.
+void replan_common_pool();
+}  // namespace detail
 
 /// Workers that run tasks. Any thread may call any member but the destructor. After shutdown,
 /// those that start work throw rejected_error.
@@ -130,14 +135,16 @@ class pool {
 
  private:
   friend pool& common_pool();
+  friend void detail::replan_common_pool();
   explicit pool(detail::scheduler& common) noexcept;
 
   bool wait_until_terminated(std::chrono::nanoseconds deadline);
   bool wait_until_idle(std::chrono::nanoseconds deadline);
 
   std::unique_ptr<detail::scheduler> owned_;
-  detail::scheduler* scheduler_;
-  detail::seating* seats_;
+  // Only the common pool's ever change.
+  std::atomic<detail::scheduler*> scheduler_;
+  std::atomic<detail::seating*> seats_;
 };
 
 /// The pool that runs work forked outside any pool. It starts on first use, and

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <numafork/topology/cpu_set.hpp>
 #include <numafork/topology/machine.hpp>
@@ -25,7 +26,24 @@ struct allowance {
   rank_position on_node{};                 ///< Among the ranks on this node.
   std::optional<rank_position> on_mask{};  ///< Among the ranks with this mask, if that is known.
   bool narrowed_by_openmp = false;         ///< OpenMP has since bound the main thread more tightly.
+  cpu_set share{};  ///< Its part of the mask, if the node's ranks have agreed on that.
 };
+
+/// Each rank's part of a node, given all their masks. Parts are disjoint and as equal as the masks
+/// allow, unless there are too few CPUs. Pure.
+[[nodiscard]] std::vector<cpu_set> divide_node(const machine& host,
+                                               const std::vector<cpu_set>& masks);
+
+/// What a node's ranks have agreed for this process.
+struct exact_share {
+  rank_position on_node;
+  cpu_set mask;
+  cpu_set share;
+};
+
+/// Pools that start later on this machine follow it, for as long as the mask stays the same.
+void set_exact_share(exact_share agreed);
+[[nodiscard]] std::optional<exact_share> this_exact_share();
 
 struct launch {
   launcher kind = launcher::none;

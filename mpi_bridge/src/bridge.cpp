@@ -1,0 +1,210 @@
+#include "bridge.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <string_view>
+
+#include <numafork/async/blocking.hpp>
+
+namespace numafork::mpi::detail {
+namespace {
+
+/// For a failure that leaves the other ranks waiting for ever.
+[[noreturn]] void abort_job() noexcept {
+  std::fputs("numafork: no memory for a message between ranks, so the job must end\n", stderr);
+  MPI_Abort(MPI_COMM_WORLD, 1);
+  std::terminate();
+}
+
+std::string describe(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    return known.what();
+  } catch (...) {
+    return "an exception of unknown type";
+  }
+}
+
+/// What a rank passes up the tree and down again: the error of the lowest rank, or else results.
+class parcel {
+ public:
+  parcel(int rank, ledger* results, std::exception_ptr error) : rank_{rank}, results_{results} {
+    if (error) fail(std::move(error));
+  }
+
+  [[nodiscard]] bytes pack() {
+    writer out;
+    if (!has_failed() && results_ != nullptr) {
+      out.write(has_results);
+      attempt([&] { results_->pack(out); });
+      bytes packed = out.take();
+      if (packed.size() / channel::unit < INT_MAX && !has_failed()) return packed;
+      if (!has_failed())
+        fail(std::make_exception_ptr(std::length_error{"a result must be under 128 GiB"}));
+    }
+    out.write(failed_rank_);
+    out.write(cause_);
+    return out.take();
+  }
+
+  /// Calls `use` if it holds results, and they are still of use.
+  void unpack(const bytes& packed, const auto& use) {
+    reader in{packed};
+    const int other = in.read<int>();
+    if (other == has_results) {
+      if (!has_failed() && results_ != nullptr) attempt([&] { use(in); });
+    } else if (other < failed_rank_) {
+      failed_rank_ = other;
+      cause_ = in.read<std::string>();
+    }
+  }
+
+  void throw_any_error() const {
+    if (!has_failed()) return;
+    if (failed_rank_ != rank_) throw task_error{failed_rank_, cause_};
+    try {
+      std::rethrow_exception(own_error_);
+    } catch (...) {
+      std::throw_with_nested(task_error{failed_rank_, cause_});
+    }
+  }
+
+ private:
+  static constexpr int has_results = -1;
+  static constexpr int nobody = INT_MAX;
+
+  [[nodiscard]] bool has_failed() const noexcept { return failed_rank_ != nobody; }
+
+  void fail(std::exception_ptr error) {
+    failed_rank_ = rank_;
+    cause_ = describe(error);
+    own_error_ = std::move(error);
+  }
+
+  void attempt(const auto& step) {
+    try {
+      step();
+    } catch (...) {
+      fail(std::current_exception());
+    }
+  }
+
+  int rank_;
+  ledger* results_;
+  int failed_rank_ = nobody;
+  std::string cause_;
+  std::exception_ptr own_error_;
+};
+
+/// A binomial tree: a rank's children follow it, and each leads twice as many as the one before.
+void pass_up_and_down(channel& link, parcel& own, const auto& merge, const auto& take) noexcept
+    try {
+  const int position = link.position();
+  std::vector<int> children;
+  for (long step = 1; (position & step) == 0 && position + step < link.size(); step *= 2) {
+    children.insert(children.begin(), static_cast<int>(position + step));
+    own.unpack(link.receive(children.front(), tag::gather), merge);
+  }
+  if (link.size() == 1) return;
+  bytes packed = own.pack();
+  if (position != 0) {
+    const int parent = position & (position - 1);
+    link.send_and_wait({&parent, 1}, tag::gather, packed);
+    packed = {};
+    packed = link.receive(parent, tag::broadcast);
+  }
+  link.send_and_wait(children, tag::broadcast, packed);
+  if (position != 0) own.unpack(packed, take);
+} catch (...) {
+  abort_job();
+}
+
+}  // namespace
+
+bridge::bridge(MPI_Comm ranks, const node_ranks& node, pool* own)
+    : link{ranks, node.leader}, workers{own}, node_{link.position() - node.index, node.size} {
+  MPI_Comm_rank(ranks, &rank);
+  together([&] {
+    node.divide_cores();
+    if (workers == nullptr) workers = &common_pool();
+  });
+  share.total = share.own = static_cast<std::uint64_t>(workers->size());
+  MPI_Scan(&share.own, &share.before, 1, MPI_UINT64_T, MPI_SUM, link.communicator());
+  share.before -= share.own;
+  link.reduce_all(&share.total, 1, MPI_UINT64_T, MPI_SUM);
+}
+
+bridge::turn::turn(bridge& taken) : bridge_{taken} {
+  check_mpi_is_usable();
+  if (taken.is_in_use_.exchange(true)) {
+    throw std::logic_error{
+        "numafork: a cluster runs one call at a time, so its tasks cannot call it"};
+  }
+}
+
+bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
+                   const split_options& options) {
+  const auto costs = options.costs;
+  const auto is_sound = [](double cost) { return std::isfinite(cost) && cost >= 0; };
+  const bool has_bad_costs =
+      !costs.empty() && (costs.size() != count || !std::ranges::all_of(costs, is_sound));
+  const std::string_view cost_bytes{reinterpret_cast<const char*>(costs.data()),
+                                    costs.size_bytes()};
+
+  // The greatest of each and of its complement give the greatest and the least.
+  constexpr std::size_t fields = 4;
+  std::array<std::int64_t, (2 * fields) + 2> most{
+      static_cast<std::int64_t>(kind), first, static_cast<std::int64_t>(count),
+      static_cast<std::int64_t>(std::hash<std::string_view>{}(cost_bytes) +
+                                (options.steal ? 1 : 0))};
+  for (std::size_t field = 0; field < fields; ++field) most[fields + field] = ~most[field];
+  most[2 * fields] = has_bad_costs ? 1 : 0;
+  most.back() = options.progress ? 1 : 0;
+  link.reduce_all(most.data(), most.size(), MPI_INT64_T, MPI_MAX);
+
+  const auto differs = [&](std::size_t field) { return most[field] != ~most[fields + field]; };
+  const auto spread = [&](std::size_t field) {
+    return "from " + std::to_string(~most[fields + field]) + " to " + std::to_string(most[field]);
+  };
+  const auto refuse = [](const std::string& why) {
+    throw std::invalid_argument{"numafork: " + why};
+  };
+  if (differs(0)) refuse("the ranks are making different calls on the cluster");
+  if (differs(2)) refuse("the ranks disagree on the range: its length is " + spread(2));
+  if (differs(1)) refuse("the ranks disagree on the range: its first index is " + spread(1));
+  if (most[2 * fields] != 0)
+    refuse("costs must hold one finite number for each task, and none below 0");
+  if (differs(3)) refuse("the ranks disagree on the costs, or on whether to steal");
+  return most.back() != 0;
+}
+
+bool bridge::balance(workload& work, bool steals, bool counts_progress,
+                     const progress_callback& progress) noexcept try {
+  balancer protocol{link, work, {node_, steals, counts_progress, progress}, stats};
+  blocking([&] { protocol.run(); });  // A caller inside invoke would keep a worker from its seat.
+  return !protocol.was_stopped();
+} catch (...) {
+  abort_job();
+}
+
+void bridge::share_results(ledger* own, std::exception_ptr error,
+                           const std::function<void(reader&)>& take) {
+  parcel all{rank, own, std::move(error)};
+  pass_up_and_down(link, all, [&](reader& in) { own->merge(in); }, take);
+  all.throw_any_error();
+}
+
+void bridge::together(const std::function<void()>& step) {
+  std::exception_ptr error;
+  try {
+    step();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  share_results(nullptr, std::move(error), {});
+}
+
+}  // namespace numafork::mpi::detail

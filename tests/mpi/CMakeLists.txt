@@ -1,0 +1,36 @@
+set(local_mpirun ${PROJECT_SOURCE_DIR}/tools/local-mpirun ${MPIEXEC_EXECUTABLE})
+
+add_library(mpi-support INTERFACE)
+target_link_libraries(mpi-support INTERFACE test-support numafork-mpi)
+
+add_executable(mpi-tests cluster_test.cpp failure_test.cpp main.cpp reduce_test.cpp)
+target_link_libraries(mpi-tests PRIVATE mpi-support)
+foreach(ranks 1 2 3 4 7)
+  add_check(Mpi.Ranks/${ranks} ${local_mpirun} ${ranks} $<TARGET_FILE:mpi-tests>)
+  # MPI libraries leak.
+  set_property(TEST Mpi.Ranks/${ranks} PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endforeach()
+
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
+set(only --gtest_also_run_disabled_tests --gtest_filter)
+add_check(Mpi.HugeResult ${local_mpirun} 2 $<TARGET_FILE:mpi-tests> ${only}=*Huge*)
+add_check(Mpi.DemoFindsThePublishedAnswers ${local_mpirun} 3 $<TARGET_FILE:cluster-demo>)
+add_check(Mpi.AMissingCodecGivesOneShortError
+  ${CMAKE_CURRENT_SOURCE_DIR}/check_missing_codec ${PROJECT_SOURCE_DIR} ${MPI_CXX_COMPILER})
+
+add_executable(mpi-probe probe.cpp)
+target_link_libraries(mpi-probe PRIVATE mpi-support)
+add_check(Mpi.JobsStartDivideCoresAndEnd ${CMAKE_CURRENT_SOURCE_DIR}/check_jobs
+  ${local_mpirun} $<TARGET_FILE:mpi-probe> $<TARGET_FILE:numafork-info>)
+
+add_executable(mpi-fast-math-test main.cpp reduce_test.cpp)
+target_link_libraries(mpi-fast-math-test PRIVATE mpi-support)
+target_compile_options(mpi-fast-math-test PRIVATE -O3 -march=native -ffast-math)
+add_check(Mpi.SameBitsWithFastMath ${local_mpirun} 3 $<TARGET_FILE:mpi-fast-math-test>)
+
+add_check(Mpi.TwoNodesOverTcp ${CMAKE_CURRENT_SOURCE_DIR}/two_nodes
+  ${MPIEXEC_EXECUTABLE} 2 $<TARGET_FILE:mpi-tests> ${only}=-*Huge*)
+set_property(TEST Mpi.TwoNodesOverTcp PROPERTY SKIP_RETURN_CODE 77)

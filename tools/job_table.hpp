@@ -1,0 +1,10 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <numafork/core/options.hpp>
+
+/// Starts MPI, and divides each node exactly. Rank 0 gets a table for the whole job, and the other
+/// ranks nothing to print. Empty if this MPI does not see the launcher's other ranks.
+[[nodiscard]] std::optional<std::string> job_table(const numafork::pool_options& options);
