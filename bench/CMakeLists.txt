@@ -38,6 +38,7 @@ target_link_libraries(scheduler-costs PRIVATE numafork numafork-uts)
 if(TARGET numafork-mpi)
   add_executable(ranks-real ranks/real.cpp)
   target_link_libraries(ranks-real PRIVATE numafork-mpi numafork-uts)
+  target_compile_options(ranks-real PRIVATE -falign-loops=64)
 
   # ./dev builds this with SimGrid's compiler. It is here so that it is compiled and linted.
   add_library(ranks-simulated OBJECT ranks/simulated.cpp)

@@ -61,6 +61,13 @@ void idle_cost() {
   std::printf("Idle pool, for 2 s after its last task: %.3f%% of a core\n", 100 * used / wall);
 }
 
+void blocking_cost() {
+  nf::pool pool;
+  const std::vector sleepers(100, [] { nf::blocking([] { std::this_thread::sleep_for(1s); }); });
+  std::printf("100 tasks that each block for 1 s, on %d workers: %.3f s\n", pool.size(),
+              seconds_for([&] { pool.invoke_all(sleepers); }));
+}
+
 double resident_kib() {
   double pages = 0;
   std::ifstream{"/proc/self/statm"} >> pages >> pages;
@@ -244,6 +251,7 @@ int main(int argc, char** argv) try {
   const std::string machine = argc > 1 ? argv[1] : "pack:2 [numa] l3:8 core:8 pu:1";
   memory_cost(machine);
   idle_cost();
+  blocking_cost();
   membarrier_cost();
   balance(machine);
   burst_cost();

@@ -109,7 +109,7 @@ foreach(ordering membarrier push unlock frame-end last-look wake line watcher lo
 endforeach()
 
 set(install_and_use ${CMAKE_CURRENT_SOURCE_DIR}/install/install_and_use ${PROJECT_SOURCE_DIR})
-add_check(Install.StaticPackageIsFoundAndWorks ${install_and_use})
+add_check(Install.StaticPackageWithoutMpiIsFoundAndWorks ${install_and_use} -DNUMAFORK_MPI=off)
 add_check(Install.SharedPackageIsFoundAndWorks ${install_and_use} -DBUILD_SHARED_LIBS=ON)
 
 # Each public header must compile alone.

@@ -17,8 +17,10 @@ class simulated_work final : public range_work {
   simulated_work(bridge& ranks, const range_call& call, const bench::skewed& tasks)
       : range_work{*ranks.workers, call, ranks.share}, tasks_{tasks} {}
 
+  [[nodiscard]] int runners() noexcept override { return is_running() ? 1 : 0; }
+
   bool pause(seconds longest) noexcept override {
-    const seconds until = now() + (is_running() ? std::max(longest, shortest_pause) : longest);
+    const seconds until = now() + longest;
     // As a real runner, it has news only when it runs dry.
     while (is_running() && ends_at_ <= until) {
       nap(std::max(ends_at_ - now(), seconds{}));

@@ -42,17 +42,23 @@ void balancer::run() {
     if (work_.error()) spread_stop();
     if (!tend_wave(state)) break;
     if (state.is_hungry) ask();
-    if (link_.is_streaming()) last_event_ = now();
-    seconds pause = pause_after(now() - last_event_);
-    if (state.is_hungry && !is_asking_ && next_ask_ > now())
-      pause = std::min(pause, next_ask_ - now());
-    if (work_.pause(pause)) last_event_ = now();
+    if (work_.pause(next_pause(state))) last_event_ = now();
   }
   work_.stop();
   link_.drain();
   while (work_.runners() != 0) work_.pause(1s);
   stats_.tasks += work_.tasks_run();
   if (!is_stopping_) report(wave_.tasks_run);
+}
+
+seconds balancer::next_pause(const workload::status& state) {
+  const seconds time = now();
+  if (link_.is_streaming()) last_event_ = time;
+  if (!state.is_hungry && work_.runners() != 0) return pause_beside_worker(time - last_event_);
+  const seconds pause = pause_after(time - last_event_);
+  const bool will_ask = state.is_hungry && !is_asking_ && next_ask_ > time;
+  const seconds wanted = will_ask ? std::min(pause, next_ask_ - time) : pause;
+  return work_.runners() == 0 ? wanted : std::max(wanted, pause_beside_worker({}));
 }
 
 void balancer::handle(message arrived) {
@@ -141,9 +147,9 @@ bool balancer::tend_wave(const workload::status& state) {
   if (!is_in_wave_) {
     const bool is_due = settings_.counts_progress && now() - last_report_ >= between_reports;
     if (!state.is_settled && !is_stopping_ && !is_due) return true;
-    wave_ = {state.is_settled ? 0 : 1, is_stopping_ ? 1 : 0, own_.sent, own_.received,
-             static_cast<std::int64_t>(work_.tasks_done())};
-    MPI_Iallreduce(MPI_IN_PLACE, &wave_, sizeof wave_ / sizeof wave_.sent, MPI_INT64_T, MPI_SUM,
+    offered_ = {state.is_settled ? 0 : 1, is_stopping_ ? 1 : 0, own_.sent, own_.received,
+                static_cast<std::int64_t>(work_.tasks_done())};
+    MPI_Iallreduce(&offered_, &wave_, sizeof wave_ / sizeof wave_.sent, MPI_INT64_T, MPI_SUM,
                    link_.communicator(), &wave_request_);
     is_in_wave_ = true;
   }

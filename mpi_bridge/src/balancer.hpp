@@ -47,6 +47,7 @@ class balancer {
   };
 
   void attempt(const auto& step) noexcept;
+  [[nodiscard]] seconds next_pause(const workload::status& state);
   void handle(message arrived);
   void answer(int thief);
   void spread_stop();
@@ -72,6 +73,7 @@ class balancer {
   seconds next_ask_{};
 
   tally own_;
+  tally offered_;
   tally wave_;
   std::optional<tally> last_wave_ = tally{};  // If every rank was settled in it.
   MPI_Request wave_request_ = MPI_REQUEST_NULL;

@@ -131,10 +131,10 @@ bridge::bridge(MPI_Comm ranks, const node_ranks& node, pool* own)
     node.divide_cores();
     if (workers == nullptr) workers = &common_pool();
   });
-  share.total = share.own = static_cast<std::uint64_t>(workers->size());
+  share.own = static_cast<std::uint64_t>(workers->size());
   MPI_Scan(&share.own, &share.before, 1, MPI_UINT64_T, MPI_SUM, link.communicator());
   share.before -= share.own;
-  link.reduce_all(&share.total, 1, MPI_UINT64_T, MPI_SUM);
+  link.reduce_all(&share.own, &share.total, 1, MPI_UINT64_T, MPI_SUM);
 }
 
 bridge::turn::turn(bridge& taken) : bridge_{taken} {
@@ -156,14 +156,15 @@ bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
 
   // The greatest of each and of its complement give the greatest and the least.
   constexpr std::size_t fields = 4;
-  std::array<std::int64_t, (2 * fields) + 2> most{
+  std::array<std::int64_t, (2 * fields) + 2> own{
       static_cast<std::int64_t>(kind), first, static_cast<std::int64_t>(count),
       static_cast<std::int64_t>(std::hash<std::string_view>{}(cost_bytes) +
                                 (options.steal ? 1 : 0))};
-  for (std::size_t field = 0; field < fields; ++field) most[fields + field] = ~most[field];
-  most[2 * fields] = has_bad_costs ? 1 : 0;
-  most.back() = options.progress ? 1 : 0;
-  link.reduce_all(most.data(), most.size(), MPI_INT64_T, MPI_MAX);
+  for (std::size_t field = 0; field < fields; ++field) own[fields + field] = ~own[field];
+  own[2 * fields] = has_bad_costs ? 1 : 0;
+  own.back() = options.progress ? 1 : 0;
+  decltype(own) most;
+  link.reduce_all(own.data(), most.data(), most.size(), MPI_INT64_T, MPI_MAX);
 
   const auto differs = [&](std::size_t field) { return most[field] != ~most[fields + field]; };
   const auto spread = [&](std::size_t field) {

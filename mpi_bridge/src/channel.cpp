@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <stdexcept>
 
 namespace numafork::mpi::detail {
@@ -51,9 +52,14 @@ void check_mpi_is_usable() {
   }
 }
 
-// A poll costs a worker on the same core some microseconds, so even the least is under 1% of it.
 seconds pause_after(seconds quiet) noexcept {
   return std::min(quiet / 8, std::clamp<seconds>(quiet / 256, 1ms, 10ms));
+}
+
+// A poll takes some 20 us from a worker on the same core, and a late answer keeps a thief waiting.
+// The geometric mean keeps both small beside the time so far.
+seconds pause_beside_worker(seconds quiet) noexcept {
+  return std::clamp<seconds>(seconds{std::sqrt(quiet / 1s * 150e-6)}, 100us, 20ms);
 }
 
 void nap(seconds time) noexcept {
@@ -117,6 +123,8 @@ std::optional<message> channel::try_receive(int from, int kind) {
   // A probe may take a message in without reporting it, and the next poll may be far off.
   if (has_come == 0) MPI_Iprobe(from, kind, ranks_, &has_come, &status);
   if (has_come == 0) return std::nullopt;
+  // Its sender is past the drain, so nothing else is left to receive.
+  if (kind == MPI_ANY_TAG && status.MPI_TAG == static_cast<int>(tag::gather)) return std::nullopt;
   int units = 0;
   MPI_Get_count(&status, unit_type_, &units);
   message taken{status.MPI_SOURCE, static_cast<tag>(status.MPI_TAG),
@@ -153,22 +161,23 @@ bool channel::is_streaming() const noexcept {
 }
 
 void channel::drain() {
-  // Ranks that are past the barrier may already be gathering, so those tags are left alone.
   const auto drop_all = [&] {
-    for (const tag kind : {tag::request, tag::denial, tag::work, tag::results, tag::stop}) {
-      while (try_receive(MPI_ANY_SOURCE, static_cast<int>(kind))) {
-      }
+    while (try_receive(MPI_ANY_SOURCE, MPI_ANY_TAG)) {
     }
+    return false;
   };
-  poll_until([&] { return forget_delivered() || (drop_all(), false); });
+  poll_until([&] { return forget_delivered() || drop_all(); });
+  // A sum for a barrier, since SimGrid's MPI_Ibarrier lets ranks through early.
+  const int one = 1;
+  int arrived = 0;
   MPI_Request barrier = MPI_REQUEST_NULL;
-  MPI_Ibarrier(ranks_, &barrier);
-  poll_until([&] { return is_complete(barrier) || (drop_all(), false); });
+  MPI_Iallreduce(&one, &arrived, 1, MPI_INT, MPI_SUM, ranks_, &barrier);
+  poll_until([&] { return is_complete(barrier) || drop_all(); });
 }
 
-void channel::reduce_all(void* values, int count, MPI_Datatype type, MPI_Op how) {
+void channel::reduce_all(const void* own, void* all, int count, MPI_Datatype type, MPI_Op how) {
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, values, count, type, how, ranks_, &request);
+  MPI_Iallreduce(own, all, count, type, how, ranks_, &request);
   poll_until([&] { return is_complete(request); });
 }
 

@@ -25,6 +25,7 @@ void check_mpi_is_usable();
 
 /// How long to wait before the next poll, when nothing has happened for so long.
 [[nodiscard]] seconds pause_after(seconds quiet) noexcept;
+[[nodiscard]] seconds pause_beside_worker(seconds quiet) noexcept;
 
 /// Sleeps, or yields if the time is too short for that.
 void nap(seconds time) noexcept;
@@ -68,8 +69,8 @@ class channel {
   /// Collective: drops the messages that are left, so that the next call finds none.
   void drain();
 
-  /// Collective, in place.
-  void reduce_all(void* values, int count, MPI_Datatype type, MPI_Op how);
+  /// Collective.
+  void reduce_all(const void* own, void* all, int count, MPI_Datatype type, MPI_Op how);
 
  private:
   struct outgoing {

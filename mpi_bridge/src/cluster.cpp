@@ -85,8 +85,8 @@ exact_sum cluster::all_reduce(const exact_sum& own) {
   MPI_Type_commit(&type);
   MPI_Op add = MPI_OP_NULL;
   MPI_Op_create(add_exact_sums, 1, &add);
-  exact_sum total = own;
-  bridge_->link.reduce_all(&total, 1, type, add);
+  exact_sum total;
+  bridge_->link.reduce_all(&own, &total, 1, type, add);
   MPI_Op_free(&add);
   MPI_Type_free(&type);
   return total;

@@ -31,8 +31,7 @@ void workload::announce() noexcept {
 bool workload::pause(seconds longest) noexcept {
   if (runners() == 0) nap(longest);
   std::unique_lock guard{lock_};
-  if (runners_ != 0)
-    changed_.wait_for(guard, std::max(longest, shortest_pause), [&] { return has_news_; });
+  if (runners_ != 0) changed_.wait_for(guard, longest, [&] { return has_news_; });
   return std::exchange(has_news_, false);
 }
 

@@ -48,14 +48,11 @@ class workload {
   void fail(std::exception_ptr cause) noexcept;
   [[nodiscard]] std::exception_ptr error() noexcept;
 
-  [[nodiscard]] int runners() noexcept;
+  [[nodiscard]] virtual int runners() noexcept;
   /// Returns early, with true, if a runner has had news since the last call.
   virtual bool pause(seconds longest) noexcept;
 
  protected:
-  /// While a runner is at work, since shorter sleeps would leave it little of a shared core.
-  static constexpr seconds shortest_pause{100e-6};
-
   [[nodiscard]] pool& workers() const noexcept { return pool_; }
   [[nodiscard]] bool is_stopped() const noexcept { return is_stopped_; }
   void launch(std::function<void()> runner);

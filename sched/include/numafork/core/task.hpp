@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -53,13 +54,14 @@ struct group_state {
   [[nodiscard]] std::exception_ptr take_error() noexcept;
 
   scope_ref born_in;
-  std::size_t own_forks = 0;       ///< Made in `born_in`, and not popped there.
   atomic<scope*> lanes{nullptr};   ///< One for each deque where it has published a task.
   atomic<std::size_t> pending{0};  ///< Lanes with tasks, and thieves that run its tasks.
   atomic<unsigned> status{0};
   atomic<bool> has_strangers{false};    ///< Something else than `born_in` or its tasks has forked.
   atomic<bool> is_being_joined{false};  ///< In `born_in`.
   std::exception_ptr error;
+  std::array<std::byte, 56> apart;  ///< Thieves read the above at each of their forks.
+  std::size_t own_forks = 0;        ///< Made in `born_in`, and not popped there.
 };
 
 /// A task that outlives its fork, and so owns its memory.
