@@ -41,7 +41,7 @@ if(TARGET numafork-mpi)
   target_compile_options(ranks-real PRIVATE -falign-loops=64)
 
   # ./dev builds this with SimGrid's compiler. It is here so that it is compiled and linted.
-  add_library(ranks-simulated OBJECT ranks/simulated.cpp)
+  add_library(ranks-simulated OBJECT ranks/doubling.cpp ranks/simulated.cpp)
   target_include_directories(ranks-simulated PRIVATE ${PROJECT_SOURCE_DIR}/mpi_bridge/src)
   target_link_libraries(ranks-simulated PRIVATE numafork-mpi)
 endif()

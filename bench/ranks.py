@@ -14,19 +14,18 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def run_real(build: Path, ranks: int, mode: str) -> str:
-    return output_of(ROOT / "tools/local-mpirun", "mpirun", str(ranks), build / "ranks-real", mode)
+def run_real(build: Path, ranks: int, *mode: str) -> str:
+    return output_of(ROOT / "tools/local-mpirun", "mpirun", str(ranks), build / "ranks-real", *mode)
 
 
-def run_simulated(program: Path, ranks: int) -> str:
+def run_simulated(program: Path, ranks: int, tasks: str) -> str:
     with tempfile.NamedTemporaryFile("w") as hosts:
         hosts.writelines(f"node{rank // RANKS_ON_A_SIMULATED_NODE}\n" for rank in range(ranks))
         hosts.flush()
         return output_of("smpirun", "-np", str(ranks), "-hostfile", hosts.name,
                          "-platform", ROOT / "bench/ranks/platform.xml",
                          "--log=root.thres:critical", "--cfg=smpi/simulate-computation:no",
-                         "--cfg=smpi/iprobe:1e-6", "--cfg=smpi/test:1e-6",
-                         "--cfg=smpi/grow-injected-times:no", program)
+                         "--cfg=smpi/iprobe:0", "--cfg=smpi/test:0", program, tasks)
 
 
 def print_tables(build: Path, simulated: Path, rounds: int) -> None:
@@ -42,10 +41,10 @@ def print_tables(build: Path, simulated: Path, rounds: int) -> None:
         for way, times in ways.items():
             print(f"| {case} | {1000 * ours:.3g} | {way} | {statistics.median(times) / ours:.3g} |")
 
-    print("\n| Ranks | count | ms | ideal / real time | messages a rank | at most "
+    print("\n| Ranks | tasks a rank | ms | ideal / real time | messages a rank | at most "
           "| steals on node | off node |\n|---|--:|--:|--:|--:|--:|--:|--:|")
-    for ranks in (8, 32):
-        rows = [run_real(build, ranks, "sleeping") for _ in range(rounds)]
+    for tasks in ("64", "256"):
+        rows = [run_real(build, 32, "sleeping", tasks) for _ in range(rounds)]
         print(sorted(rows, key=lambda row: float(row.split("|")[3]))[rounds // 2], end="")
-    for ranks in (32, 256):
-        print(run_simulated(simulated, ranks), end="", flush=True)
+        for ranks in (32, 256):
+            print(run_simulated(simulated, ranks, tasks), end="", flush=True)

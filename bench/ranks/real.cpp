@@ -76,8 +76,8 @@ void time_trees(nf::mpi::cluster& world) {
   }
 }
 
-void time_sleeping(nf::mpi::cluster& world) {
-  const bench::skewed tasks{world.size()};
+void time_sleeping(nf::mpi::cluster& world, const char* tasks_a_rank) {
+  const bench::skewed tasks{world.size(), tasks_a_rank};
   MPI_Barrier(MPI_COMM_WORLD);
   const double start = MPI_Wtime();
   world.for_each(0U, tasks.count, [&](std::uint64_t task) {
@@ -94,5 +94,5 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): a crash
   nf::mpi::cluster world;
   if (mode == "split") time_splits(world);
   if (mode == "trees") time_trees(world);
-  if (mode == "sleeping") time_sleeping(world);
+  if (mode == "sleeping" && argc > 2) time_sleeping(world, argv[2]);
 }

@@ -17,7 +17,7 @@ class simulated_work final : public range_work {
   simulated_work(bridge& ranks, const range_call& call, const bench::skewed& tasks)
       : range_work{*ranks.workers, call, ranks.share}, tasks_{tasks} {}
 
-  [[nodiscard]] int runners() noexcept override { return is_running() ? 1 : 0; }
+  [[nodiscard]] bool is_busy() noexcept override { return is_running(); }
 
   bool pause(seconds longest) noexcept override {
     const seconds until = now() + longest;
@@ -52,12 +52,12 @@ class simulated_work final : public range_work {
 
 }  // namespace
 
-int main(int /*argc*/,
-         char** /*argv*/) {  // NOLINT(bugprone-exception-escape): a crash is the report.
+int main(int argc,
+         char** argv) {  // NOLINT(bugprone-exception-escape): a crash is the report.
   const numafork::mpi::environment mpi;
   numafork::pool unused{{.workers = 0, .topology = "core:1 pu:1"}};
   bridge ranks{MPI_COMM_WORLD, node_ranks{MPI_COMM_WORLD}, &unused};
-  const bench::skewed tasks{ranks.link.size()};
+  const bench::skewed tasks{ranks.link.size(), argv[argc - 1]};
   const auto nothing = [](std::uint64_t) {};
   const numafork::mpi::split_options options;
   const range_call call{call_kind::for_each, 0, tasks.count, 1, options, [&] {

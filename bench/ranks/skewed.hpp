@@ -6,13 +6,15 @@
 #include <array>
 #include <cstdint>
 #include <cstdio>
+#include <string>
 
 #include <numafork/mpi/cluster.hpp>
 
 namespace bench {
 
 struct skewed {
-  explicit skewed(int ranks) : count{64 * static_cast<std::uint64_t>(ranks)} {}
+  skewed(int ranks, const char* tasks_a_rank)
+      : count{std::stoul(tasks_a_rank) * static_cast<std::uint64_t>(ranks)} {}
 
   /// The first eighth of the tasks have three quarters of the work, in lengths from 10 to 50 ms.
   [[nodiscard]] double seconds(std::uint64_t task) const {
@@ -34,9 +36,9 @@ struct skewed {
     for (std::uint64_t task = 0; task < count; ++task) work += seconds(task);
     const auto each = [&](std::uint64_t sum) { return static_cast<double>(sum) / ranks; };
     if (rank != 0) return;
-    std::printf("| %s | %d | %.0f | %.1f%% | %.0f | %lu | %.1f | %.1f |\n", kind, ranks,
-                1000 * elapsed, 100 * work / ranks / elapsed, each(sums[1]), most, each(sums[2]),
-                each(sums[3]));
+    std::printf("| %d %s | %.0f | %.0f | %.1f%% | %.0f | %lu | %.1f | %.1f |\n", ranks, kind,
+                each(count), 1000 * elapsed, 100 * work / ranks / elapsed, each(sums[1]), most,
+                each(sums[2]), each(sums[3]));
   }
 
   std::uint64_t count;

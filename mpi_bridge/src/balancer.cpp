@@ -7,8 +7,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int most_near_victims = 8;  // In one round.
-constexpr int far_victims = 2;
+// In one round of asking.
+constexpr int first_near_victims = 8;
+constexpr int later_near_victims = 2;
+constexpr int far_victims = 6;
 constexpr seconds between_reports = 100ms;
 
 }  // namespace
@@ -23,21 +25,12 @@ balancer::balancer(channel& link, workload& work, const settings& chosen,
       random_{(static_cast<std::uint64_t>(link.position()) + 1) * 0x9e3779b97f4a7c15 +
               link.messages_sent()} {}
 
-/// A failure in the user's code must not take this rank out of the protocol.
-void balancer::attempt(const auto& step) noexcept {
-  try {
-    step();
-  } catch (...) {
-    work_.fail(std::current_exception());
-  }
-}
-
 void balancer::run() {
-  attempt([&] { work_.start(); });
+  work_.attempt([&] { work_.start(); });
   workload::status state{};
   for (;;) {
     while (auto arrived = link_.try_receive()) handle(std::move(*arrived));
-    attempt([&] { state = work_.look(link_); });
+    work_.attempt([&] { state = work_.look(link_); });
     // After the look: a runner that fails says so before it ends.
     if (work_.error()) spread_stop();
     if (!tend_wave(state)) break;
@@ -46,7 +39,7 @@ void balancer::run() {
   }
   work_.stop();
   link_.drain();
-  while (work_.runners() != 0) work_.pause(1s);
+  while (work_.is_busy()) work_.pause(1s);
   stats_.tasks += work_.tasks_run();
   if (!is_stopping_) report(wave_.tasks_run);
 }
@@ -54,11 +47,11 @@ void balancer::run() {
 seconds balancer::next_pause(const workload::status& state) {
   const seconds time = now();
   if (link_.is_streaming()) last_event_ = time;
-  if (!state.is_hungry && work_.runners() != 0) return pause_beside_worker(time - last_event_);
+  if (!state.is_hungry && work_.is_busy()) return pause_beside_worker(time - last_event_);
   const seconds pause = pause_after(time - last_event_);
   const bool will_ask = state.is_hungry && !is_asking_ && next_ask_ > time;
   const seconds wanted = will_ask ? std::min(pause, next_ask_ - time) : pause;
-  return work_.runners() == 0 ? wanted : std::max(wanted, pause_beside_worker({}));
+  return !work_.is_busy() ? wanted : std::max(wanted, pause_beside_worker({}));
 }
 
 void balancer::handle(message arrived) {
@@ -67,29 +60,28 @@ void balancer::handle(message arrived) {
   if (arrived.kind == tag::request) return answer(arrived.from);
   if (arrived.kind == tag::denial) {
     is_asking_ = false;
-    ++denials_;
     ++stats_.failed_steals;
     return;
   }
   last_event_ = now();
   if (arrived.kind == tag::results) {
-    return attempt([&] {
+    return work_.attempt([&] {
       reader in{arrived.body};
       work_.take_results(in);
     });
   }
   is_asking_ = false;
-  denials_ = 0;
+  rounds_ = step_ = 0;
   next_ask_ = {};
   ++(is_on_node(arrived.from) ? stats_.steals_on_node : stats_.steals_off_node);
   if (work_.may_grow()) ++own_.received;
-  attempt([&] { work_.take(std::move(arrived)); });
+  work_.attempt([&] { work_.take(std::move(arrived)); });
 }
 
 // Stealing.
 
 void balancer::answer(int thief) {
-  attempt([&] {
+  work_.attempt([&] {
     writer out;
     if (!work_.give(out)) return link_.send(thief, tag::denial);
     link_.send(thief, tag::work, out.take());
@@ -115,17 +107,18 @@ void balancer::ask() {
 /// longer the next round is put off.
 int balancer::next_victim() {
   const auto [first, size] = settings_.node;
-  const int near = std::min(size - 1, most_near_victims);
   const int others = link_.size() - size;
+  const int near =
+      std::min(size - 1, rounds_ == 0 || others == 0 ? first_near_victims : later_near_victims);
   const int round = near + std::min(others, far_victims);
   const auto below = [&](int bound) {
     return static_cast<int>(random_() % static_cast<unsigned>(bound));
   };
 
-  if (denials_ == 0) hungry_since_ = now();
-  const int step = denials_ % round;
-  if (step + 1 == round)
-    next_ask_ = now() + std::clamp<seconds>((now() - hungry_since_) / 4, 20us, 500ms);
+  if (rounds_ == 0 && step_ == 0) hungry_since_ = now();
+  const int step = std::exchange(step_, (step_ + 1) % round);
+  if (step_ == 0) ++rounds_;
+  if (step_ == 0) next_ask_ = now() + std::clamp<seconds>((now() - hungry_since_) / 4, 20us, 500ms);
   if (step >= near) return (first + size + below(others)) % link_.size();
   if (step == 0) near_offset_ = below(size - 1);
   return first + ((link_.position() - first + 1 + ((near_offset_ + step) % (size - 1))) % size);
@@ -175,7 +168,7 @@ bool balancer::is_last_wave() {
 void balancer::report(std::int64_t done) noexcept {
   most_done_ =
       std::max(most_done_, static_cast<std::uint64_t>(done));  // Results in transit are missed.
-  if (settings_.progress) attempt([&] { settings_.progress(most_done_); });
+  if (settings_.progress) work_.attempt([&] { settings_.progress(most_done_); });
 }
 
 }  // namespace numafork::mpi::detail

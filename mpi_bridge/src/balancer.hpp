@@ -46,7 +46,6 @@ class balancer {
     std::int64_t tasks_run = 0;
   };
 
-  void attempt(const auto& step) noexcept;
   [[nodiscard]] seconds next_pause(const workload::status& state);
   void handle(message arrived);
   void answer(int thief);
@@ -67,7 +66,8 @@ class balancer {
 
   std::minstd_rand random_;
   bool is_asking_ = false;
-  int denials_ = 0;  // Since it last got work.
+  int rounds_ = 0;  // Since it last got work.
+  int step_ = 0;
   int near_offset_ = 0;
   seconds hungry_since_{};
   seconds next_ask_{};

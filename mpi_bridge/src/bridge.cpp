@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <string_view>
+#include <system_error>
 
 #include <numafork/async/blocking.hpp>
 
@@ -50,16 +51,21 @@ class parcel {
     return out.take();
   }
 
-  /// Calls `use` if it holds results, and they are still of use.
-  void unpack(const bytes& packed, const auto& use) {
+  /// Returns the results in another rank's parcel, or else notes its error.
+  std::optional<reader> open(const bytes& packed) {
     reader in{packed};
     const int other = in.read<int>();
-    if (other == has_results) {
-      if (!has_failed() && results_ != nullptr) attempt([&] { use(in); });
-    } else if (other < failed_rank_) {
+    if (other == has_results) return in;
+    if (other < failed_rank_) {
       failed_rank_ = other;
       cause_ = in.read<std::string>();
     }
+    return std::nullopt;
+  }
+
+  void merge(const bytes& packed) {
+    std::optional<reader> in = open(packed);
+    if (in && !has_failed() && results_ != nullptr) attempt([&] { results_->merge(*in); });
   }
 
   void throw_any_error() const {
@@ -100,24 +106,24 @@ class parcel {
 };
 
 /// A binomial tree: a rank's children follow it, and each leads twice as many as the one before.
-void pass_up_and_down(channel& link, parcel& own, const auto& merge, const auto& take) noexcept
-    try {
+/// Returns what the first rank sent down.
+bytes pass_up_and_down(channel& link, parcel& own) noexcept try {
   const int position = link.position();
   std::vector<int> children;
   for (long step = 1; (position & step) == 0 && position + step < link.size(); step *= 2) {
     children.insert(children.begin(), static_cast<int>(position + step));
-    own.unpack(link.receive(children.front(), tag::gather), merge);
+    own.merge(link.receive(children.front(), tag::gather));
   }
-  if (link.size() == 1) return;
+  if (link.size() == 1) return {};
   bytes packed = own.pack();
   if (position != 0) {
     const int parent = position & (position - 1);
     link.send_and_wait({&parent, 1}, tag::gather, packed);
-    packed = {};
+    packed = bytes{};
     packed = link.receive(parent, tag::broadcast);
   }
   link.send_and_wait(children, tag::broadcast, packed);
-  if (position != 0) own.unpack(packed, take);
+  return packed;
 } catch (...) {
   abort_job();
 }
@@ -146,7 +152,7 @@ bridge::turn::turn(bridge& taken) : bridge_{taken} {
 }
 
 bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
-                   const split_options& options) {
+                   const split_options& options, bool has_bad_bounds) {
   const auto costs = options.costs;
   const auto is_sound = [](double cost) { return std::isfinite(cost) && cost >= 0; };
   const bool has_bad_costs =
@@ -156,12 +162,13 @@ bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
 
   // The greatest of each and of its complement give the greatest and the least.
   constexpr std::size_t fields = 4;
-  std::array<std::int64_t, (2 * fields) + 2> own{
+  std::array<std::int64_t, (2 * fields) + 3> own{
       static_cast<std::int64_t>(kind), first, static_cast<std::int64_t>(count),
       static_cast<std::int64_t>(std::hash<std::string_view>{}(cost_bytes) +
                                 (options.steal ? 1 : 0))};
   for (std::size_t field = 0; field < fields; ++field) own[fields + field] = ~own[field];
   own[2 * fields] = has_bad_costs ? 1 : 0;
+  own[(2 * fields) + 1] = has_bad_bounds ? 1 : 0;
   own.back() = options.progress ? 1 : 0;
   decltype(own) most;
   link.reduce_all(own.data(), most.data(), most.size(), MPI_INT64_T, MPI_MAX);
@@ -174,6 +181,8 @@ bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
     throw std::invalid_argument{"numafork: " + why};
   };
   if (differs(0)) refuse("the ranks are making different calls on the cluster");
+  if (most[(2 * fields) + 1] != 0)
+    refuse("on some rank, the bounds do not fit one type; give both the same");
   if (differs(2)) refuse("the ranks disagree on the range: its length is " + spread(2));
   if (differs(1)) refuse("the ranks disagree on the range: its first index is " + spread(1));
   if (most[2 * fields] != 0)
@@ -185,7 +194,14 @@ bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
 bool bridge::balance(workload& work, bool steals, bool counts_progress,
                      const progress_callback& progress) noexcept try {
   balancer protocol{link, work, {node_, steals, counts_progress, progress}, stats};
-  blocking([&] { protocol.run(); });  // A caller inside invoke would keep a worker from its seat.
+  // A caller inside invoke would keep a worker from its seat.
+  auto run = [&] { protocol.run(); };
+  try {
+    numafork::detail::run_waiting(numafork::detail::call_erased<decltype(run)>, &run);
+  } catch (const std::system_error&) {
+    work.fail(std::current_exception());
+    run();
+  }
   return !protocol.was_stopped();
 } catch (...) {
   abort_job();
@@ -194,8 +210,10 @@ bool bridge::balance(workload& work, bool steals, bool counts_progress,
 void bridge::share_results(ledger* own, std::exception_ptr error,
                            const std::function<void(reader&)>& take) {
   parcel all{rank, own, std::move(error)};
-  pass_up_and_down(link, all, [&](reader& in) { own->merge(in); }, take);
+  const bytes packed = pass_up_and_down(link, all);
+  std::optional<reader> total = packed.empty() ? std::nullopt : all.open(packed);
   all.throw_any_error();
+  if (total) together([&] { link.position() != 0 ? take(*total) : void(); });
 }
 
 void bridge::together(const std::function<void()>& step) {

@@ -17,7 +17,7 @@ namespace numafork::mpi::detail {
 
 class bridge {
  public:
-  /// Without a pool, it divides the node's cores and takes the common one.
+  /// Divides the node's cores. Without a pool, it takes the common one.
   bridge(MPI_Comm ranks, const node_ranks& node, pool* own);
 
   /// Held for a call. Throws std::logic_error unless this thread may make one now.
@@ -36,7 +36,8 @@ class bridge {
 
   /// Throws std::invalid_argument, on every rank, unless all make the same call with sound
   /// arguments. Returns whether any wants progress.
-  bool agree(call_kind kind, std::int64_t first, std::uint64_t count, const split_options& options);
+  bool agree(call_kind kind, std::int64_t first, std::uint64_t count, const split_options& options,
+             bool has_bad_bounds = false);
 
   /// Runs the work to its end. Returns false if some rank has failed.
   bool balance(workload& work, bool steals, bool counts_progress,

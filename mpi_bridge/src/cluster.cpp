@@ -74,7 +74,13 @@ void cluster::run_tree(detail::tree_ledger& tree, const progress_callback& progr
       bridge_->agree(detail::call_kind::explore, 0, 0, {.progress = progress});
   detail::tree_work work{*bridge_->workers, tree, rank() == 0};
   const bool is_whole = bridge_->balance(work, true, counts_progress, progress);
+  if (is_whole) work.attempt([&] { tree.sum_up(); });
   bridge_->share_results(is_whole ? &tree : nullptr, work.error(), take_total);
+}
+
+void cluster::refuse_bounds(detail::call_kind kind) {
+  const bridge::turn own_turn{*bridge_};
+  bridge_->agree(kind, 0, 0, {}, true);
 }
 
 exact_sum cluster::all_reduce(const exact_sum& own) {

@@ -9,7 +9,8 @@ range_work::range_work(pool& workers, const range_call& call, worker_share share
     : workload{workers},
       call_{call},
       share_{share},
-      cuts_{call.count, call.unit, call.options.costs} {}
+      cuts_{call.count, call.leaf > numafork::detail::longest_cut_leaf ? call.leaf : 1,
+            call.options.costs} {}
 
 // Running.
 
@@ -18,6 +19,7 @@ void range_work::start() { open_loan(-1, 0, cuts_.block(share_)); }
 void range_work::open_loan(int victim, std::uint64_t victims_loan, task_range tasks) {
   loans_.push_back(
       {victim, victims_loan, loans_made_++, tasks.size(), tasks.size(), call_.make_ledger()});
+  loans_.back().results->stop = &is_stopped();
   std::unique_lock guard{lock_};
   rest_ = {&loans_.back(), tasks};
   std::uint64_t wanted = std::min(share_.own - claimers_, tasks.size());
@@ -36,6 +38,7 @@ void range_work::run_chunks() {
   for (chunk own; (own = next_chunk(own, wanted)).part_of != nullptr;) {
     const auto start = steady_clock::now();
     own.part_of->results->run(own.tasks.first, own.tasks.last);
+    if (is_stopped()) return;  // Its results may have gaps, and must not count as in.
     // Chunks of about 200 us hide the lock, and let a stop be seen soon.
     const double fitting =
         200us / seconds{steady_clock::now() - start + 1ns} * static_cast<double>(own.tasks.size());
@@ -57,7 +60,10 @@ range_work::chunk range_work::next_chunk(chunk ended, std::uint64_t wanted) {
     return {};
   }
   // Cheap tasks may be followed by dear ones, which a chunk would hide from thieves.
-  wanted = std::min({wanted, rest.size() / (4 * share_.own), call_.count / (32 * share_.total)});
+  const std::uint64_t for_each_worker = call_.count / share_.total;
+  const std::uint64_t longest =
+      std::clamp(call_.leaf, for_each_worker / 1024, for_each_worker / 32);
+  wanted = std::min({wanted, rest.size() / (4 * share_.own), longest});
   const std::uint64_t end = cuts_.chunk_end(rest, wanted);
   ++in_tasks_;
   return {rest_.part_of, {std::exchange(rest.first, end), end}};

@@ -1,71 +1,62 @@
 #include "tree_work.hpp"
 
-#include <memory>
+#include <numafork/async/deadline.hpp>
 
 namespace numafork::mpi::detail {
+
+using numafork::detail::wait_without_helping;
 
 tree_work::tree_work(pool& workers, tree_ledger& tree, bool has_root)
     : workload{workers}, tree_{tree}, has_root_{has_root} {
   tree.on_failure = [this](std::exception_ptr cause) {
     fail(std::move(cause));
-    if (this_worker::index() >= 0) stop();  // Otherwise give() holds the lock, and a stop follows.
+    stop();
   };
 }
 
 void tree_work::start() {
-  if (has_root_) launch([this] { run_batch(nullptr); });
+  if (has_root_) launch([this] { plant(nullptr); });
 }
 
 void tree_work::take(message work) {
   launch([this, body = std::move(work.body)] {
     reader nodes{body};
-    run_batch(&nodes);
+    plant(&nodes);
   });
 }
 
-void tree_work::run_batch(reader* nodes) {
-  task_group group;
-  const auto forget = [this](task_group* ended) {
-    const std::lock_guard guard{lock_};
-    std::erase(groups_, ended);
-  };
-  const std::unique_ptr<task_group, decltype(forget)> known{&group, forget};
-  {
-    const std::lock_guard guard{lock_};
-    if (is_stopped()) return;
-    groups_.push_back(&group);
-  }
-  try {
-    tree_.plant(group, nodes);
-  } catch (...) {
-    tree_.on_failure(std::current_exception());
-  }
-  group.join();
+void tree_work::plant(reader* nodes) {
+  tree_.plant(tasks_, nodes);
+  if (std::this_thread::get_id() == poller_) tasks_.join();  // The pool has no threads.
 }
 
 bool tree_work::give(writer& out) {
-  const std::lock_guard guard{lock_};
   tree_.exports = &out;
-  std::size_t given = 0;
-  for (task_group* const group : groups_) given += numafork::detail::run_half_here(*group);
+  const std::size_t given = numafork::detail::run_half_here(tasks_);
   out.write(false);
   return given != 0 && !is_stopped();
 }
 
 workload::status tree_work::look(channel& /*link*/) {
-  const bool is_idle = runners() == 0;
-  bool is_hungry = is_idle;
-  if (!is_idle && runners() < workers().size()) {
-    const pool_stats load = workers().stats();
-    is_hungry = load.queued == 0 && load.running < load.workers.size();
-  }
-  return {is_hungry, is_idle};
+  if (!is_busy()) return {true, true};
+  if (workers().size() == 1) return {false, false};
+  const pool_stats load = workers().stats();
+  return {load.queued == 0 && load.running < load.workers.size(), false};
 }
 
 void tree_work::stop() noexcept {
   workload::stop();
-  const std::lock_guard guard{lock_};
-  for (task_group* const group : groups_) group->cancel();
+  tasks_.cancel();
+}
+
+// In this order, since a runner's tasks are in the group before it ends.
+bool tree_work::is_busy() noexcept {
+  return workload::is_busy() || !wait_without_helping(tasks_, {});
+}
+
+bool tree_work::pause(seconds longest) noexcept {
+  if (workload::is_busy() || !is_busy()) return workload::pause(longest);
+  return wait_without_helping(tasks_, numafork::detail::deadline_after(longest));
 }
 
 }  // namespace numafork::mpi::detail

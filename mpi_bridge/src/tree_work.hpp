@@ -1,8 +1,6 @@
 #pragma once
 
-#include <mutex>
-#include <optional>
-#include <vector>
+#include <thread>
 
 #include <numafork/mpi/exploration.hpp>
 
@@ -10,10 +8,12 @@
 
 namespace numafork::mpi::detail {
 
-/// Tasks that spawn tasks. Each batch that arrives gets a runner, and a group of its own.
+/// Tasks that spawn tasks. A runner only forks the nodes that arrive into a group. Nobody joins
+/// that, so every worker with no task is free to take any.
 class tree_work final : public workload {
  public:
   tree_work(pool& workers, tree_ledger& tree, bool has_root);
+  ~tree_work() noexcept override {}  // NOLINT(modernize-use-equals-default): its tasks never throw.
 
   void start() override;
   [[nodiscard]] status look(channel& link) override;
@@ -22,14 +22,16 @@ class tree_work final : public workload {
   [[nodiscard]] bool may_grow() const noexcept override { return true; }
   [[nodiscard]] std::uint64_t tasks_run() noexcept override { return tree_.tasks_run(); }
   void stop() noexcept override;
+  [[nodiscard]] bool is_busy() noexcept override;
+  bool pause(seconds longest) noexcept override;
 
  private:
-  void run_batch(reader* nodes);
+  void plant(reader* nodes);
 
+  std::thread::id poller_ = std::this_thread::get_id();
   tree_ledger& tree_;
   bool has_root_;
-  std::mutex lock_;
-  std::vector<task_group*> groups_;
+  task_group tasks_;
 };
 
 }  // namespace numafork::mpi::detail

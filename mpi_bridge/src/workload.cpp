@@ -17,9 +17,9 @@ std::exception_ptr workload::error() noexcept {
   return error_;
 }
 
-int workload::runners() noexcept {
+bool workload::is_busy() noexcept {
   const std::lock_guard guard{lock_};
-  return runners_;
+  return runners_ != 0;
 }
 
 void workload::announce() noexcept {
@@ -29,7 +29,7 @@ void workload::announce() noexcept {
 }
 
 bool workload::pause(seconds longest) noexcept {
-  if (runners() == 0) nap(longest);
+  if (!workload::is_busy()) nap(longest);
   std::unique_lock guard{lock_};
   if (runners_ != 0) changed_.wait_for(guard, longest, [&] { return has_news_; });
   return std::exchange(has_news_, false);
@@ -54,11 +54,7 @@ void workload::launch(std::function<void()> runner) {
   pool_.execute(
       [self = std::unique_ptr<workload, count_out>{this}, run = std::move(runner)]() mutable {
         self.get_deleter().has_run = true;
-        try {
-          std::exchange(run, nullptr)();
-        } catch (...) {
-          self->fail(std::current_exception());
-        }
+        self->attempt(std::exchange(run, nullptr));
       });
 }
 

@@ -48,13 +48,22 @@ class workload {
   void fail(std::exception_ptr cause) noexcept;
   [[nodiscard]] std::exception_ptr error() noexcept;
 
-  [[nodiscard]] virtual int runners() noexcept;
+  /// A failure in the user's code must not take this rank out of the protocol.
+  void attempt(const auto& step) noexcept {
+    try {
+      step();
+    } catch (...) {
+      fail(std::current_exception());
+    }
+  }
+
+  [[nodiscard]] virtual bool is_busy() noexcept;
   /// Returns early, with true, if a runner has had news since the last call.
   virtual bool pause(seconds longest) noexcept;
 
  protected:
   [[nodiscard]] pool& workers() const noexcept { return pool_; }
-  [[nodiscard]] bool is_stopped() const noexcept { return is_stopped_; }
+  [[nodiscard]] const std::atomic<bool>& is_stopped() const noexcept { return is_stopped_; }
   void launch(std::function<void()> runner);
   void announce() noexcept;
 

@@ -59,7 +59,7 @@ TEST(Cluster, MapGivesEveryRankTheResultsInOrderForEachKindOfType) {
   check([](int i) { return i % 3 == 0; });
   check([](int i) { return std::array{nf::parallel_sum(0, i, std::identity{}), i}; });
   check([&](int i) { return std::tuple{label{text(i)}, std::pair{i, std::vector(2, text(i))}}; });
-  static_assert(!nf::mpi::transferable<int*> &&
+  static_assert(!nf::mpi::transferable<int*> && !nf::mpi::transferable<std::string_view> &&
                 !nf::mpi::transferable<std::vector<std::map<int, int>>>);
 }
 
@@ -115,7 +115,8 @@ TEST(Cluster, IdleRanksBackOff) {
   const auto before = world().stats().messages;
   const auto start = std::chrono::steady_clock::now();
   world().for_each(0, 1, [](int) { std::this_thread::sleep_for(300ms); });
-  // Each pause is a quarter of the wait so far, up to half a second; a round is at most ten asks.
+  // Each pause is a quarter of the wait so far, up to half a second; a round asks each other rank
+  // once.
   const double seconds =
       std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
   const double rounds = (std::log(seconds / 20e-6) / std::log(1.25)) + (2 * seconds) + 5;
@@ -159,6 +160,28 @@ TEST(Cluster, WorksOnSubCommunicatorsAtTheSameTime) {
       ranks.explore(
           ranks.rank() + 1, 0, [](int root, int& total, auto&) { total += root; }, std::plus{}),
       1);
+}
+
+TEST(Cluster, MayBeCalledFromInsideItsPoolByWayOfAnother) {
+  nf::pool own{{.workers = 1}};
+  nf::pool other{{.workers = 1}};
+  nf::mpi::cluster ranks{MPI_COMM_WORLD, own};
+  const auto sum = [&] { return ranks.reduce(0, 100, 0, std::identity{}, std::plus{}); };
+  EXPECT_EQ(own.invoke([&] { return other.invoke(sum); }), 4950);
+}
+
+TEST(Explore, AnIdleWorkerRunsStolenNodesWhileItsNeighbourIsInALongVisit) {
+  nf::pool own{{.workers = test::world_rank() == 0 ? 2 : 1}};
+  nf::mpi::cluster ranks{MPI_COMM_WORLD, own};
+  const test::shared_flags done;
+  const auto visit = [&](int node, int& total, auto& spawn) {
+    for (int child = 1; node == 0 && child <= 40; ++child) spawn(child);
+    for (int child = 1; node == 40 && child < 40; ++child) done.wait(child);
+    std::this_thread::sleep_for(ranks.rank() == 0 ? 0ms : 2ms);
+    done.set(node);
+    ++total;
+  };
+  EXPECT_EQ(ranks.explore(0, 0, visit, std::plus{}), 41);
 }
 
 TEST(Cluster, LeavesTheApplicationsMessagesAlone) {

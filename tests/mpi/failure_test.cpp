@@ -97,6 +97,25 @@ TEST_F(Failure, SoMayCombineProgressAndACodec) {
   }
 }
 
+TEST_F(Failure, EveryRankHearsIfOneCannotUnpackTheResult) {
+  if (world().size() == 1) GTEST_SKIP();
+  // Only the first rank has results, so nobody reads any before the last step.
+  const std::vector<double> costs{0, 1};
+  const auto first_only = [](int i) { return std::vector<fragile>(i == 0 ? 1 : 0, {false}); };
+  EXPECT_THAT(
+      [&] { static_cast<void>(world().map(0, 2, first_only, {.steal = false, .costs = costs})); },
+      fails_with("read more than"));
+}
+
+TEST_F(Failure, SpawningFromAnotherPoolIsAnError) {
+  nf::pool other{{.workers = 2}};
+  const auto visit = [&](int node, int& /*total*/, auto& spawn) {
+    node == 0 ? nf::blocking([&] { spawn(1); }) : other.invoke([&] { spawn(0); });
+  };
+  EXPECT_THAT([&] { static_cast<void>(world().explore(0, 0, visit, std::plus{})); },
+              fails_with("only in the pool"));
+}
+
 TEST_F(Failure, APoolThatIsShutDownOnOneRankFailsTheCallOnAll) {
   nf::pool own{{.workers = 1}};
   nf::mpi::cluster ranks{MPI_COMM_WORLD, own};
@@ -111,6 +130,8 @@ TEST_F(Failure, RanksThatDisagreeGetAnErrorAndRunNothing) {
         [&] { world().for_each(0, 2, never, {.costs = is_last ? costs : std::vector<double>{}}); },
         is_rejected_with("costs must"));
   }
+  EXPECT_THAT([&] { world().for_each(0, is_last ? SIZE_MAX : 1, never); },
+              is_rejected_with("bounds"));
   if (world().size() == 1) return;
   const int odd = is_last ? 1 : 0;
   EXPECT_THAT([&] { world().for_each(0, 10 * odd, never); },

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <random>
 
 #include "support.hpp"
@@ -26,6 +27,21 @@ TEST(SameBits, AsParallelReduceForAnyLengthSplitAndSteals) {
     const double alone = nf::parallel_reduce(-7, length - 7, 0.0, map, std::plus{});
     const double across = world().reduce(-7, length - 7, 0.0, map, std::plus{}, {.costs = costs});
     EXPECT_EQ(std::bit_cast<std::uint64_t>(across), std::bit_cast<std::uint64_t>(alone)) << length;
+  }
+}
+
+TEST(SameBits, WhenCombineCouldBeFusedOrConvertsItsArguments) {
+  const auto turn = [](int i) { return std::complex{1 - (term(i) / 1000), term(i + 1) / 100}; };
+  const auto narrow = [](auto a, auto b) {
+    return static_cast<float>(static_cast<double>(a) + static_cast<double>(b));
+  };
+  const auto third = [](int i) { return term(i) / 3; };
+  for (const int length : {100, 1000, 10'007}) {
+    const std::complex one{1.0, 0.0};
+    EXPECT_EQ(world().reduce(0, length, one, turn, std::multiplies{}),
+              nf::parallel_reduce(0, length, one, turn, std::multiplies{}));
+    EXPECT_EQ(world().reduce(0, length, 0.F, third, narrow),
+              nf::parallel_reduce(0, length, 0.F, third, narrow));
   }
 }
 

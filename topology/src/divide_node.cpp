@@ -18,10 +18,12 @@ struct by_number_of_claimants {
   }
 };
 
-/// Gives neighbouring cores to each claimant, and more to those that have fewer.
-void level_out(const ranks& claimants, detail::cpu_span region, std::vector<int>& cores_held,
-               std::vector<cpu_list>& parts) {
-  const auto held = [&](std::size_t rank) { return cores_held[rank]; };
+/// Gives neighbouring cores to each claimant, and more to those that have fewer, or less choice.
+void level_out(const ranks& claimants, const std::vector<cpu_set>& masks, detail::cpu_span region,
+               std::vector<int>& cores_held, std::vector<cpu_list>& parts) {
+  const auto held = [&](std::size_t rank) {
+    return std::pair{cores_held[rank], masks[rank].size()};
+  };
   const auto cores = detail::divide(region, detail::count_cores(region));
   ranks takers;
   for (std::size_t core = 0; core < cores.size(); ++core) {
@@ -53,7 +55,7 @@ std::vector<cpu_set> divide_node(const machine& host, const std::vector<cpu_set>
     };
     if (!std::ranges::all_of(claimants, has_same_mask) ||
         masks[claimants.front()].size() != region.size()) {
-      level_out(claimants, region, cores_held, parts);
+      level_out(claimants, masks, region, cores_held, parts);
       continue;
     }
     // A mask that only its equals overlap is cut along the machine's lines.

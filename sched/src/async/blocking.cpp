@@ -6,3 +6,8 @@ void numafork::detail::run_blocking(void (*function)(void*), void* argument) {
   const time_off away;
   function(argument);
 }
+
+void numafork::detail::run_waiting(void (*function)(void*), void* argument) {
+  const wait_for_pool away{forever};
+  function(argument);
+}

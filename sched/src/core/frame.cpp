@@ -123,7 +123,7 @@ absence::absence() noexcept : lent_{this_thread().current.place} {
     lent_->tasks->open();
     lent_->calls_out.fetch_add(1);
     lent_->pool->lend(*lent_);
-  } else if (const context& here = this_thread().current; here.blocks_seat) {
+  } else if (context& here = this_thread().current; std::exchange(here.blocks_seat, false)) {
     blocked_ = here.outer->place;
     blocked_->blockers.fetch_sub(1);
     static_cast<void>(blocked_->pool->rescue());
@@ -135,7 +135,10 @@ absence::~absence() {
     lent_->pool->take_back(*lent_);
     lent_->calls_out.fetch_sub(1);
   }
-  if (blocked_ != nullptr) blocked_->blockers.fetch_add(1);
+  if (blocked_ != nullptr) {
+    blocked_->blockers.fetch_add(1);
+    this_thread().current.blocks_seat = true;
+  }
 }
 
 guest::guest(seating& pool, if_full policy) noexcept

@@ -29,6 +29,14 @@ std::size_t detail::run_half_here(task_group& group) noexcept {
   return (seen + 1) / 2;
 }
 
+bool detail::wait_without_helping(task_group& group, nanoseconds deadline) noexcept {
+  for (bell& news = bell_for(&group.state_);;) {
+    const bell::ticket heard = news.listen();
+    if (group.state_.pending.load() == 0) return true;
+    if (now() >= deadline || !news.sleep(heard, deadline)) return false;
+  }
+}
+
 void task_group::finish() {
   const detail::cleanup destructor;
   // After a join, lanes remain but nothing is pending.

@@ -65,7 +65,7 @@ struct range_call {
   call_kind kind;
   std::int64_t first;  ///< The bounds' bits. Zero if the range is empty.
   std::uint64_t count;
-  std::uint64_t unit;  ///< It is cut only at multiples of this.
+  std::uint64_t leaf;  ///< How many tasks are best kept together.
   const split_options& options;
   std::function<std::unique_ptr<range_ledger>()> make_ledger;
 };
@@ -108,7 +108,7 @@ class cluster {
   template <loop_bound First, loop_bound Last,
             point_function<index_range<index_t<First, Last>>> Body>
   void for_each(First first, Last last, const Body& body, const split_options& options = {}) {
-    const index_range space{first, last};
+    const auto space = range_of(detail::call_kind::for_each, first, last);
     const auto task = [&](std::uint64_t i) { static_cast<void>(body(space[i])); };
     run<detail::no_results<decltype(task)>>(detail::call_kind::for_each, space, 1, options, task);
   }
@@ -118,7 +118,7 @@ class cluster {
             point_function<index_range<index_t<First, Last>>> Body>
   [[nodiscard]] auto map(First first, Last last, const Body& body,
                          const split_options& options = {}) {
-    const index_range space{first, last};
+    const auto space = range_of(detail::call_kind::map, first, last);
     using value = std::decay_t<decltype(body(space[0]))>;
     if constexpr (detail::check_transferable<value>()) {
       const auto task = [&](std::uint64_t i) -> value { return body(space[i]); };
@@ -134,7 +134,7 @@ class cluster {
   [[nodiscard]] auto reduce(First first, Last last, Identity identity, Map&& map, Combine&& combine,
                             const split_options& options = {}) {
     namespace local = numafork::detail;
-    const index_range space{first, last};
+    const auto space = range_of(detail::call_kind::reduce, first, last);
     using value =
         local::reduced_t<Identity, local::point_value_t<Map, index_range<index_t<First, Last>>>,
                          Combine>;
@@ -144,10 +144,8 @@ class cluster {
       const local::pieces leaves = local::leaves_for(space.size());
       using results = detail::reduced_results<value, std::decay_t<decltype(leaf)>,
                                               std::decay_t<decltype(joiner)>>;
-      // Long leaves are many, and each part of one that is cut costs a value a task.
-      const std::uint64_t unit = leaves.size > 2048 ? leaves.size : 1;
       std::vector<value> total =
-          run<results>(detail::call_kind::reduce, space, unit, options, leaves, leaf, joiner)
+          run<results>(detail::call_kind::reduce, space, leaves.size, options, leaves, leaf, joiner)
               ->take_all();
       return total.empty() ? static_cast<value>(std::move(identity))
                            : static_cast<value>(std::move(total.front()));
@@ -175,16 +173,26 @@ class cluster {
   [[nodiscard]] exact_sum all_reduce(const exact_sum& own);
 
  private:
+  /// One rank must not throw alone.
+  template <class First, class Last>
+  index_range<index_t<First, Last>> range_of(detail::call_kind kind, First first, Last last) try {
+    return {first, last};
+  } catch (const std::invalid_argument&) {
+    refuse_bounds(kind);
+    throw;
+  }
+
   template <class Ledger, class Index>
-  std::unique_ptr<Ledger> run(detail::call_kind kind, index_range<Index> space, std::uint64_t unit,
+  std::unique_ptr<Ledger> run(detail::call_kind kind, index_range<Index> space, std::uint64_t leaf,
                               const split_options& options, const auto&... parts) {
     const auto make = [&] { return std::make_unique<Ledger>(parts...); };
     const auto first = static_cast<std::int64_t>(space.size() != 0 ? space.first : Index{});
-    auto all = run_range({kind, first, space.size(), unit, options, std::cref(make)});
+    auto all = run_range({kind, first, space.size(), leaf, options, std::cref(make)});
     return std::unique_ptr<Ledger>{static_cast<Ledger*>(all.release())};
   }
 
   std::unique_ptr<detail::range_ledger> run_range(const detail::range_call& call);
+  void refuse_bounds(detail::call_kind kind);
   void run_tree(detail::tree_ledger& tree, const progress_callback& progress,
                 const std::function<void(reader&)>& take_total);
   [[nodiscard]] int workers() const noexcept;

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <ranges>
 #include <span>
 #include <string>
 #include <tuple>
@@ -34,8 +35,8 @@ concept has_codec = requires(writer& out, reader& in, const T& value) {
 
 /// An address means nothing on another rank.
 template <class T>
-concept travels_as_bytes =
-    !has_codec<T> && std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>;
+concept travels_as_bytes = !has_codec<T> && std::is_trivially_copyable_v<T> &&
+                           !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>;
 
 [[noreturn]] void throw_short_message();
 

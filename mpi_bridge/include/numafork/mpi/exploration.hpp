@@ -6,6 +6,7 @@
 #include <exception>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -20,6 +21,8 @@ class tree_ledger : public ledger {
   /// Forks the root, or else the nodes that another rank's tasks wrote to `exports`.
   virtual void plant(task_group& group, reader* nodes) = 0;
   [[nodiscard]] virtual std::uint64_t tasks_run() const noexcept = 0;
+  /// Combines the workers' results, when no task is running.
+  virtual void sum_up() = 0;
 
   /// A task that is run outside the pool does not visit its node, but writes true and the node
   /// here.
@@ -30,12 +33,17 @@ class tree_ledger : public ledger {
 template <class Node, class Result, class Visit, class Combine>
 class exploration final : public tree_ledger {
  public:
-  /// Adds a task for a node. Any thread may call, until the visit that got it returns.
+  /// Adds a task for a node, until the visit that got it returns. Throws std::logic_error outside
+  /// that visit's pool.
   class spawner {
    public:
     spawner(exploration& owner, task_group& group) noexcept : owner_{&owner}, group_{&group} {}
 
     [[gnu::always_inline]] void operator()(Node child) const {
+      const numafork::detail::context& here = numafork::detail::this_thread().current;
+      if (here.pool != owner_->pool_.load(std::memory_order_relaxed)) [[unlikely]] {  // See plant.
+        owner_->check_time_off(here);
+      }
       group_->fork(
           [self = *this, node = std::move(child)]() mutable { self.owner_->visit(node, self); });
     }
@@ -53,6 +61,7 @@ class exploration final : public tree_ledger {
         slots_(static_cast<std::size_t>(workers)) {}
 
   void plant(task_group& group, reader* nodes) override {
+    pool_.store(numafork::detail::this_thread().current.pool);  // The same, from each batch.
     const spawner spawn{*this, group};
     if (nodes == nullptr) return spawn(std::move(root_));
     while (nodes->read<bool>()) spawn(nodes->read<Node>());
@@ -64,6 +73,7 @@ class exploration final : public tree_ledger {
     return sum;
   }
 
+  void sum_up() override { static_cast<void>(total()); }
   void pack(writer& out) override { out.write(total()); }
   void merge(reader& in) override { add(in.read<Result>()); }
 
@@ -98,11 +108,18 @@ class exploration final : public tree_ledger {
     }
   }
 
+  void check_time_off(const numafork::detail::context& here) const {
+    if (here.pool != nullptr || here.outer == nullptr || here.outer->pool != pool_) {
+      throw std::logic_error{"numafork: spawn can be called only in the pool that runs the visit"};
+    }
+  }
+
   void add(Result more) {
     total_.emplace(total_ ? static_cast<Result>(combine_(std::move(*total_), std::move(more)))
                           : std::move(more));
   }
 
+  std::atomic<const numafork::detail::seating*> pool_{nullptr};
   Node root_;
   Result identity_;
   const Visit& visit_;

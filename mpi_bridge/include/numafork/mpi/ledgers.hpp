@@ -3,7 +3,7 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
+#include <atomic>
 #include <cstdint>
 #include <iterator>
 #include <map>
@@ -29,6 +29,14 @@ class range_ledger : public ledger {
  public:
   /// Runs the tasks numbered [first, last). Several threads may call this and merge at once.
   virtual void run(std::uint64_t first, std::uint64_t last) = 0;
+
+  /// Once it is set, run may skip tasks, and the ledger is of no more use.
+  const std::atomic<bool>* stop = nullptr;
+
+ protected:
+  [[nodiscard]] bool goes_on() const noexcept {
+    return !stop->load(std::memory_order_relaxed);
+  }  // A hint.
 };
 
 template <class Task>
@@ -38,7 +46,7 @@ class no_results final : public range_ledger {
   void pack(writer& /*out*/) override {}
   void merge(reader& /*in*/) override {}
   void run(std::uint64_t first, std::uint64_t last) override {
-    for (; first < last; ++first) task_(first);
+    for (; first < last && goes_on(); ++first) task_(first);
   }
 
  private:
@@ -88,11 +96,10 @@ class value_ledger : public range_ledger {
     pieces_.emplace(first, std::move(fresh));
   }
 
-  [[nodiscard]] static piece each_of(std::uint64_t first, std::uint64_t last,
-                                     const auto& value_of) {
+  [[nodiscard]] piece each_of(std::uint64_t first, std::uint64_t last, const auto& value_of) {
     piece made{last, {}};
     made.values.reserve(last - first);
-    for (; first < last; ++first) made.values.push_back(value_of(first));
+    for (; first < last && goes_on(); ++first) made.values.push_back(value_of(first));
     return made;
   }
 
@@ -135,7 +142,7 @@ class reduced_results final : public value_ledger<T> {
       first = end;
     }
     const tree up_to_last{{last, size}, leaf_, combine_, nullptr};
-    while (first < last) {
+    while (first < last && this->goes_on()) {
       const std::uint64_t leaves = numafork::detail::largest_subtree(
           first / size, std::max<std::uint64_t>((last - first) / size, 1), false);
       piece made{first + std::min(leaves * size, last - first), {}};
@@ -176,9 +183,10 @@ class reduced_results final : public value_ledger<T> {
         return;
       }
       guard.unlock();
+      const auto join =
+          fresh.last % leaves_.size == 0 ? tree::join : numafork::detail::join_in_leaf<T, Combine>;
       for (auto&& value : right.values) {
-        fresh.values.front() =
-            tree::join(std::move(fresh.values.front()), std::move(value), combine_);
+        fresh.values.front() = join(std::move(fresh.values.front()), std::move(value), combine_);
       }
       fresh.last = right.last;
     }

@@ -9,7 +9,9 @@
 namespace numafork {
 namespace detail {
 void run_blocking(void (*function)(void*), void* argument);
-}
+/// For a function that waits for tasks. Throws std::system_error before the call, as a wait may.
+void run_waiting(void (*function)(void*), void* argument);
+}  // namespace detail
 
 /// Calls `function`, which may sleep or wait, on this thread, and returns its result. Meanwhile the
 /// task's seat does other work, and this_worker::index() is -1. The task then waits for the same

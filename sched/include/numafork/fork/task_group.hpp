@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <exception>
@@ -19,6 +20,10 @@ namespace detail {
 /// Takes every other one of the group's waiting tasks, oldest first, and calls them on this thread,
 /// which has no seat. Returns how many. The group must not be destroyed meanwhile.
 std::size_t run_half_here(task_group& group) noexcept;
+
+/// Whether a group has no task by a time of std::chrono::steady_clock. Those forked by the frame
+/// that made it may be missed.
+bool wait_without_helping(task_group& group, std::chrono::nanoseconds deadline) noexcept;
 
 template <class Function>
 class member_task final : public group_task, public block_allocated {
@@ -114,6 +119,8 @@ class task_group {
 
  private:
   friend std::size_t detail::run_half_here(task_group& group) noexcept;
+  friend bool detail::wait_without_helping(task_group& group,
+                                           std::chrono::nanoseconds deadline) noexcept;
 
   [[nodiscard]] bool is_at_home(const detail::thread_state& self) const noexcept {
     return state_.born_in.id == self.current.scope.id;

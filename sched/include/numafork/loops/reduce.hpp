@@ -76,17 +76,24 @@ template <class T, class Space, class Row, class Combine>
 
 template <class T, class Space, class Point, class Combine>
 [[nodiscard]] auto leaf_of_points(const Space& space, const Point& point, const Combine& combine) {
-  const auto fold_row = [point, combine](auto... where) {
+  const bool may_be_cut = leaves_for(space.size()).size <= longest_cut_leaf;
+  const auto fold_row = [point, combine, may_be_cut](auto... where) {
     const auto [row, at] = along_row(point, where...);
+    using value = decltype(at(row.first));
     auto total = static_cast<T>(at(row.first));
-    for (auto k = row[1]; k < row.last; ++k) {
-      decltype(auto) next = at(k);
-      // The bridge may compute it on another rank, so it must not be fused into the combining.
-      if constexpr (!std::is_integral_v<T> &&
-                    std::is_same_v<decltype(next), std::decay_t<decltype(next)>>) {
-        asm("" : "+m"(next));
+    auto k = row[1];
+    // The bridge may get a value from another rank, and must then combine it as this does.
+    for (; may_be_fused<T, Combine> && may_be_cut && k < row.last; ++k) {
+      total = join_in_leaf<T>(std::move(total), static_cast<T>(at(k)), combine);
+    }
+    for (; k < row.last; ++k) {
+      if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<std::decay_t<value>>) {
+        auto next = static_cast<T>(at(k));
+        if constexpr (std::is_floating_point_v<T>) asm("" : "+m"(next));  // Or it may be fused.
+        total = static_cast<T>(combine(total, next));
+      } else {
+        total = static_cast<T>(combine(std::move(total), at(k)));
       }
-      total = static_cast<T>(combine(std::move(total), std::forward<decltype(next)>(next)));
     }
     return total;
   };

@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <new>
 #include <type_traits>
@@ -43,6 +44,24 @@ namespace numafork::detail {
                                                       bool is_at_end) noexcept {
   return std::min(first == 0 ? UINT64_MAX : first & -first,
                   is_at_end ? left : std::bit_floor(left));
+}
+
+/// The bridge may cut leaves up to this size. Longer ones are many.
+inline constexpr std::uint64_t longest_cut_leaf = 2048;
+
+/// Whether two inlined copies of a `combine` could round differently.
+template <class T, class Combine>
+inline constexpr bool may_be_fused =
+#if defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__FAST_MATH__) || defined(__aarch64__)
+    !std::is_integral_v<T> &&
+    !(std::is_floating_point_v<T> && std::is_same_v<Combine, std::plus<>>);
+#else
+    false;
+#endif
+
+template <class T, class Combine>
+[[nodiscard, NUMAFORK_ONE_COPY]] T join_in_leaf(T total, T next, const Combine& combine) {
+  return static_cast<T>(combine(std::move(total), std::move(next)));
 }
 
 /// Up to `Capacity` values, on the stack.
