@@ -73,7 +73,8 @@ def run_program(program: Path, case: str, seconds: float) -> list[tuple[str, flo
     for run in runs:
         if run.get("error_occurred"):
             sys.exit(f"{run['name']}: {run['error_message']}")
-        results.append((run["name"].split("/")[1], run["real_time"] * SECONDS_PER[run["time_unit"]]))
+        runtime = run["name"].split("/")[1]
+        results.append((runtime, run["real_time"] * SECONDS_PER[run["time_unit"]]))
     return results
 
 

@@ -110,13 +110,15 @@ endforeach()
 
 set(install_and_use ${CMAKE_CURRENT_SOURCE_DIR}/install/install_and_use ${PROJECT_SOURCE_DIR})
 add_check(Install.StaticPackageWithoutMpiIsFoundAndWorks ${install_and_use} -DNUMAFORK_MPI=off)
-add_check(Install.SharedPackageIsFoundAndWorks ${install_and_use} -DBUILD_SHARED_LIBS=ON)
+add_check(Install.SharedPackageIsFoundAndWorks ${install_and_use} -DBUILD_SHARED_LIBS=ON
+  -DCMAKE_UNITY_BUILD=ON)
 
 # Each public header must compile alone.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/topology/include/*.hpp ${PROJECT_SOURCE_DIR}/sched/include/*.hpp)
 add_library(headers-alone OBJECT)
 target_link_libraries(headers-alone PRIVATE numafork)
+set_property(TARGET headers-alone PROPERTY UNITY_BUILD OFF)
 if(TARGET numafork-mpi)
   file(GLOB_RECURSE mpi_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/mpi_bridge/include/*.hpp)
   list(APPEND headers ${mpi_headers})

@@ -6,7 +6,7 @@ final class Timing {
   private static final int WARM_UP_RUNS = 10;
   private static final int TIMED_RUNS = 9;
 
-  private Timing() {}
+  private Timing() { }
 
   static void printMedian(Callable<Boolean> work) throws Exception {
     double[] seconds = new double[WARM_UP_RUNS + TIMED_RUNS];

@@ -20,7 +20,8 @@ struct reduction {
       PMPI_Testall(2, requests.data(), &has_come, MPI_STATUSES_IGNORE);
       if (has_come == 0) return false;
       PMPI_Reduce_local(theirs.data(), total, count, type, how);
-      if ((distance *= 2) < ranks) exchange();
+      distance *= 2;
+      if (distance < ranks) exchange();
     }
     return true;
   }

@@ -22,7 +22,7 @@ balancer::balancer(channel& link, workload& work, const settings& chosen,
       settings_{chosen},
       stats_{stats},
       // Spread, since neighbouring seeds start with neighbouring numbers.
-      random_{(static_cast<std::uint64_t>(link.position()) + 1) * 0x9e3779b97f4a7c15 +
+      random_{((static_cast<std::uint64_t>(link.position()) + 1) * 0x9e3779b97f4a7c15) +
               link.messages_sent()} {}
 
 void balancer::run() {

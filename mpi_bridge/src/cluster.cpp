@@ -22,8 +22,8 @@ std::unique_ptr<bridge> connect(MPI_Comm ranks, pool* own) {
 }
 
 // MPI's buffers may not be aligned for an exact_sum.
-void add_exact_sums(void* terms, void* totals, int* count,
-                    MPI_Datatype* /*type*/) {  // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter)
+void add_exact_sums(void* terms, void* totals, int* count, MPI_Datatype* /*type*/) {
   for (std::size_t offset = 0; offset < static_cast<std::size_t>(*count) * sizeof(exact_sum);
        offset += sizeof(exact_sum)) {
     const auto at = [&](void* sums) {

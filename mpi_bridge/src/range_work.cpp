@@ -52,7 +52,8 @@ range_work::chunk range_work::next_chunk(chunk ended, std::uint64_t wanted) {
   if (ended.part_of != nullptr) {
     --in_tasks_;
     tasks_run_ += ended.tasks.size();
-    if ((ended.part_of->missing -= ended.tasks.size()) == 0) announce();
+    ended.part_of->missing -= ended.tasks.size();
+    if (ended.part_of->missing == 0) announce();
   }
   task_range& rest = rest_.tasks;
   if (rest.size() == 0 || is_stopped()) {

@@ -39,7 +39,7 @@ std::uint64_t splitter::middle(task_range rest, std::uint64_t idle) const noexce
 
 std::uint64_t splitter::chunk_end(task_range rest, std::uint64_t wanted) const noexcept {
   const std::uint64_t step = std::bit_floor(std::max(wanted, unit_));
-  return rest.first + std::min(step - (rest.first % step), rest.size());
+  return rest.first + std::min(step - (rest.first & (step - 1)), rest.size());
 }
 
 }  // namespace numafork::mpi::detail

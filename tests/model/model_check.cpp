@@ -291,7 +291,7 @@ void start(seating& pool, auto function) { static_cast<void>(submit(pool, functi
 /// Jobs arrive as workers unlist their lanes and fall asleep, and end as their futures are read.
 struct jobs_race_sleep : scenario<jobs_race_sleep, 2, 2> {
   void call(unsigned caller) {
-    for (std::size_t i = 4 * caller; i < (4 * caller) + 2; ++i) {
+    for (std::size_t i = caller; i < 4; i += 2) {
       const auto node = rl::rand(2) == 0 ? std::optional{0} : std::nullopt;
       auto first = submit(a->seats, cells.at(i).task(), node);
       model::maybe_stall();

@@ -4,7 +4,6 @@
 
 #include <numafork/core/primitives.hpp>
 
-// NOLINTBEGIN(bugprone-suspicious-include)
 #include "async/blocking.cpp"
 #include "async/future_state.cpp"
 #include "core/board.cpp"
@@ -25,7 +24,6 @@
 #include "core/wait.cpp"
 #include "fork/fork.cpp"
 #include "fork/task_group.cpp"
-// NOLINTEND(bugprone-suspicious-include)
 
 namespace model {
 

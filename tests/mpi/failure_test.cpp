@@ -124,7 +124,7 @@ TEST_F(Failure, APoolThatIsShutDownOnOneRankFailsTheCallOnAll) {
 }
 
 TEST_F(Failure, RanksThatDisagreeGetAnErrorAndRunNothing) {
-  const auto never = [](int) { return ADD_FAILURE(), 0; };
+  const auto never = [](auto) { return ADD_FAILURE(), 0; };
   for (const std::vector<double>& costs : {std::vector{1.0}, {1, -1}, {1, NAN}}) {
     EXPECT_THAT(
         [&] { world().for_each(0, 2, never, {.costs = is_last ? costs : std::vector<double>{}}); },

@@ -13,6 +13,7 @@ class program {
       : seed_{seed},
         pool_{{.workers = static_cast<int>(seed % 5),
                .spin = seed % 3 == 0 ? 0us : 50us,
+               .stack_size = 1 << 20,
                .topology = seed % 4 == 0 ? "numa:2 core:2 pu:1" : "",
                .max_spares = static_cast<int>(seed % 7),
                .keep_alive = 200us,

@@ -89,7 +89,7 @@ TEST(Future, ThenPassesResultsOnAndRecoverCatchesWhatItSkips) {
   EXPECT_FALSE(text.valid());
   auto failed = pool.submit(fails_with<std::unique_ptr<std::string>>("lost"));
   EXPECT_EQ(failed.then(length).recover(mend).get(), 99);
-  auto rethrown = pool.submit(fails_with<void>("lost")).recover([](auto) { throw 1; });
+  auto rethrown = pool.submit(fails_with<void>("lost")).recover([](const auto&) { throw 1; });
   EXPECT_THROW(rethrown.get(), int);
 }
 
@@ -130,7 +130,7 @@ TEST_F(LongChain, OfJunctionsEndsWithoutRecursion) {
 TEST_F(LongChain, RunsWithoutRecursionInAPoolWithNoWorkers) {
   nf::pool none{{.workers = 0}};
   auto both = nf::when_all(none.submit([] {}), std::move(root));
-  auto last = extend(both.then([](auto) { return 0; }), 100'000);
+  auto last = extend(both.then([](const auto&) { return 0; }), 100'000);
   busy.reset();
   EXPECT_EQ(last.get(), 100'000);
 }

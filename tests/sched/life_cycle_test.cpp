@@ -60,7 +60,7 @@ TEST(Shutdown, WaitsForAContinuationOfAnotherPoolsWork) {
     nf::pool pool{{.workers = 1}};
     nf::pool other{{.workers = 1}};
     std::optional<busy_worker> busy{other};
-    auto follower = nf::when_all(pool.submit([] {}), other.submit([] {})).then([](auto) {});
+    auto follower = nf::when_all(pool.submit([] {}), other.submit([] {})).then([](const auto&) {});
     pool.shutdown();
     EXPECT_FALSE(pool.await_termination(5ms));
     cancels ? static_cast<void>(follower.cancel()) : busy.reset();
@@ -197,7 +197,7 @@ TEST(Hooks, OnErrorGetsEachExceptionThatNobodyReadsOnce) {
     static_cast<void>(pool.submit(fails_with("dropped")));
     pool.submit(fails_with("awaited")).wait();
     pool.submit(fails_with("passed on")).then(std::negate{}).then(std::negate{});
-    pool.submit(fails_with("mended")).recover([](auto) { return 0; });
+    pool.submit(fails_with("mended")).recover([](const auto&) { return 0; });
     EXPECT_ANY_THROW(pool.submit(fails_with("read")).get());
     pool.execute([] { throw nf::cancelled_error{}; });
   }
@@ -208,7 +208,8 @@ TEST(Hooks, OnErrorGetsEachExceptionThatNobodyReadsOnce) {
 TEST(Hooks, AnExceptionIsPrintedIfNoHandlerTakesIt) {
   testing::internal::CaptureStderr();
   nf::pool{{.workers = 1, .name = "io%s"}}.execute(fails_with("disk full"));
-  nf::pool{{.workers = 1, .on_error = [](auto) { throw 1; }}}.execute(fails_with("original"));
+  nf::pool{{.workers = 1, .on_error = [](const auto&) { throw 1; }}}.execute(
+      fails_with("original"));
   {
     const auto late = nf::pool{{.workers = 1}}.submit(fails_with("late"));
   }

@@ -14,8 +14,10 @@ namespace numafork::detail {
 /// Nothing keeps the state alive but what `before` counts.
 listener* future_state::tell_others(future_state* finished, std::uint32_t before) noexcept {
   if ((before & has_sleepers) != 0) bell_for(finished).ring();
-  if (before < one_reference) finished->destroy();
-  if ((before & has_listeners) == 0) return nullptr;
+  if ((before & has_listeners) == 0) {
+    if (before < one_reference) finished->destroy();
+    return nullptr;
+  }
   listener* const waiting = finished->take_listeners();
   finished->release();
   return waiting;

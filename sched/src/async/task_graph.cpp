@@ -74,8 +74,9 @@ void make_schedule(graph_contents& graph) {
     order.push_back(ready.back());
     ready.pop_back();
     const std::vector<std::uint32_t>& later = after[order.back()];
-    std::copy_if(later.rbegin(), later.rend(), std::back_inserter(ready),
-                 [&](std::uint32_t task) { return --missing[task] == 0; });
+    for (std::size_t i = later.size(); i-- > 0;) {
+      if (--missing[later[i]] == 0) ready.push_back(later[i]);
+    }
   }
   if (order.size() != count) throw_cycle(graph, missing);
   graph.schedule.emplace(graph.tasks, graph.before, after, order);

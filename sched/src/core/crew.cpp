@@ -105,7 +105,7 @@ void* crew::run_thread(void* first_post) noexcept {
     work(*post);
     seat* const next = all.next_post(*post);
     if (next == nullptr) break;
-    if (std::exchange(post, next) != next) all.settle(*post);
+    if (std::exchange(post, next) != next) static_cast<void>(all.settle(*post));
   }
   if (const auto error = has_started ? call_hook(all.config_.on_worker_stop, *post) : nullptr) {
     post->pool->owner().report_error(error);

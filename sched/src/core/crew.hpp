@@ -44,7 +44,7 @@ class crew {
 
   static void* run_thread(void* first_post) noexcept;
   [[nodiscard]] int create_thread(seat& post);
-  std::error_code settle(const seat& post) const noexcept;
+  [[nodiscard]] std::error_code settle(const seat& post) const noexcept;
   bool report_for_duty(const seat& post) noexcept;
   [[nodiscard]] seat* next_post(seat& last) noexcept;
   void retire() noexcept;

@@ -159,7 +159,7 @@ class seating {
   void return_to(seat& place) noexcept;
   void set_free(seat& place, bool searches) noexcept;
   [[nodiscard]] bool has_work_for(const seat& place) const noexcept;
-  [[nodiscard]] bool replace_keeper(seat& place, bool beyond_cap) noexcept;
+  [[nodiscard]] static bool replace_keeper(seat& place, bool beyond_cap) noexcept;
   [[nodiscard]] urgency need_for_rescue(const node_seats& node) noexcept;
   [[nodiscard]] bool rescue(node_seats& node) noexcept;
   [[nodiscard]] bool is_idle() const noexcept;

@@ -80,7 +80,8 @@ class exploration final : public tree_ledger {
   /// For when no task is running.
   [[nodiscard]] Result& total() {
     for (slot& each : slots_) {
-      if (each.value) add(*std::exchange(each.value, std::nullopt));
+      if (each.value) add(std::move(*each.value));
+      each.value.reset();
     }
     return total_ ? *total_ : total_.emplace(identity_);
   }

@@ -77,7 +77,7 @@ class atomic {
     return decode(word.fetch_add(encode(value), translate(how, at), info(at)));
   }
   T fetch_sub(T value, site at = site::current()) {
-    return decode(word.fetch_sub(value, translate(strongest, at), info(at)));
+    return decode(word.fetch_sub(encode(value), translate(strongest, at), info(at)));
   }
   T fetch_or(T value, site at = site::current()) {
     return decode(word.fetch_or(value, translate(strongest, at), info(at)));
