@@ -1,6 +1,9 @@
 find_package(benchmark REQUIRED)
 
 add_library(bench-harness STATIC leaves.cpp)
+# Where a short loop falls in its cache line can change its speed by half.
+set(align_loops -falign-loops=64)
+target_compile_options(bench-harness PRIVATE ${align_loops})
 target_include_directories(bench-harness PUBLIC .)
 target_link_libraries(bench-harness PUBLIC benchmark::benchmark numafork-uts)
 
@@ -16,8 +19,7 @@ function(add_runtime name library)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/${name}.cpp)
       add_executable(${suite}-${name} ${suite}/${name}.cpp)
       target_link_libraries(${suite}-${name} PRIVATE bench-harness ${library})
-      # Where a short loop falls in its cache line can change its speed by half.
-      target_compile_options(${suite}-${name} PRIVATE -falign-loops=64)
+      target_compile_options(${suite}-${name} PRIVATE ${align_loops})
     endif()
   endforeach()
 endfunction()
@@ -38,7 +40,7 @@ target_link_libraries(scheduler-costs PRIVATE numafork numafork-uts)
 if(TARGET numafork-mpi)
   add_executable(ranks-real ranks/real.cpp)
   target_link_libraries(ranks-real PRIVATE numafork-mpi numafork-uts)
-  target_compile_options(ranks-real PRIVATE -falign-loops=64)
+  target_compile_options(ranks-real PRIVATE ${align_loops})
 
   # ./dev builds this with SimGrid's compiler. It is here so that it is compiled and linted.
   add_library(ranks-simulated OBJECT ranks/doubling.cpp ranks/simulated.cpp)

@@ -106,6 +106,18 @@ void start_too_many_threads() {
   }
 }
 
+void wait_with_no_room_for_a_spare() {
+  nf::pool pool{{.workers = 1}};
+  const auto indirect = [&] { return pool.submit([] { return 1; }).then(std::negate{}).get(); };
+  allow_only_more(32);
+  std::cout << pool.submit([] { return nf::blocking([] { return "blocked; "; }); }).get();
+  try {
+    pool.submit(indirect).get();
+  } catch (const std::system_error& error) {
+    std::cout << error.what() << "; then " << indirect() << '\n';
+  }
+}
+
 void fork_until_memory_ends() {
   nf::pool{{.workers = 1}}.invoke([] {
     allow_only_more(64);
@@ -128,6 +140,7 @@ int main(int argc, char** argv) try {
   if (mode == "masks") print_masks();
   if (mode == "pages") print_pages();
   if (mode == "threads") start_too_many_threads();
+  if (mode == "spares") wait_with_no_room_for_a_spare();
   if (mode == "memory") fork_until_memory_ends();
   if (mode == "fib") std::cout << test::fib(20) << '\n';
 } catch (const std::exception& error) {

@@ -66,6 +66,11 @@ TEST(Process, AThreadThatCannotStartLeavesNoneRunning) {
               AllOf(HasSubstr("cannot create thread"), HasSubstr("then 2 started")));
 }
 
+TEST(Process, WithNoRoomForASpareBlockingBlocksAndAHopelessWaitThrows) {
+  EXPECT_THAT(run("probe spares").out,
+              testing::MatchesRegex("blocked; .*no spare thread.*; then -1\n"));
+}
+
 TEST(Process, RunningOutOfMemoryThrowsAndLosesNoTask) {
   EXPECT_EQ(run("probe memory").out, "bad_alloc after many, 0 lost\n");
 }
