@@ -60,6 +60,7 @@ inline constexpr bool may_be_fused =
 #endif
 
 template <class T, class Combine>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): other combines take them over.
 [[nodiscard, NUMAFORK_ONE_COPY]] T join_in_leaf(T total, T next, const Combine& combine) {
   return static_cast<T>(combine(std::move(total), std::move(next)));
 }
