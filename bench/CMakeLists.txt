@@ -34,6 +34,24 @@ add_runtime(tbb TBB::tbb)
 add_runtime(openmp OpenMP::OpenMP_CXX)
 add_runtime(taskflow Taskflow::Taskflow)
 
+add_subdirectory(languages)
+
+if(TARGET OpenMP::OpenMP_CXX)
+  add_executable(overheads overheads.cpp)
+  target_link_libraries(overheads PRIVATE numafork OpenMP::OpenMP_CXX)
+  target_compile_options(overheads PRIVATE ${align_loops})
+endif()
+
+if(TARGET numafork-mpi AND TARGET OpenMP::OpenMP_CXX)
+  foreach(app ${mini_apps})
+    add_executable(${app}-twin twins/${app}.cpp)
+    target_include_directories(${app}-twin PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+    target_link_libraries(${app}-twin PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
+    target_compile_options(${app}-twin PRIVATE ${align_loops})
+    target_compile_options(${app} PRIVATE ${align_loops})
+  endforeach()
+endif()
+
 add_executable(scheduler-costs scheduler_costs.cpp)
 target_link_libraries(scheduler-costs PRIVATE numafork numafork-uts)
 

@@ -10,10 +10,12 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ranks import output_of, print_tables
+from whole import print_apps, print_compiling, print_overheads
 
 INTERFACES = ("join", "fork", "task_group", "numafork")
 BASELINES = ("serial", "copies")
@@ -40,6 +42,15 @@ SUITES = {
                    ("oneTBB", "GCC OpenMP", "LLVM OpenMP"), 0.04, "us"),
     "tasks": Suite("tasks", ("numafork",), ("oneTBB", "Taskflow", "Java"), 0.2, "us",
                    "Submit", "submit"),
+    "languages": Suite("languages", ("numafork", "c", "c-openmp"),
+                       ("C", "C OpenMP", "Fortran", "Fortran OpenMP"), 0.1, "us"),
+}
+
+WHOLE_PROGRAMS: dict[str, Callable[[argparse.Namespace], None]] = {
+    "ranks": lambda given: print_tables(given.gcc, given.simulated, given.rounds),
+    "apps": lambda given: print_apps(given.gcc, given.rounds, given.cases),
+    "overheads": lambda given: print_overheads(given.gcc, given.clang, given.rounds),
+    "compiling": lambda given: print_compiling(given.rounds),
 }
 
 
@@ -139,7 +150,7 @@ def main() -> None:
     for folder in ("--gcc", "--clang", "--java", "--simulated"):
         parser.add_argument(folder, type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, default=5, help="rounds to take the median of")
-    parser.add_argument("--suite", choices=[*SUITES, "ranks"], help="run only this suite")
+    parser.add_argument("--suite", choices=[*SUITES, *WHOLE_PROGRAMS], help="run only this suite")
     parser.add_argument("--cases", default=".", help="a regular expression that picks cases")
     parser.add_argument("--costs", nargs="*", metavar="MACHINE",
                         help="measure the scheduler's own costs instead; MACHINE is an hwloc XML "
@@ -147,9 +158,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.costs is not None:
         sys.exit(subprocess.run([options.gcc / "scheduler-costs", *options.costs]).returncode)
-    for name in [options.suite] if options.suite else ["ranks", *SUITES]:
-        if name == "ranks":
-            print_tables(options.gcc, options.simulated, options.rounds)
+    for name in [options.suite] if options.suite else [*WHOLE_PROGRAMS, *SUITES]:
+        if name in WHOLE_PROGRAMS:
+            WHOLE_PROGRAMS[name](options)
         elif samples := measure(options, SUITES[name]):
             print(table(samples, SUITES[name]))
 

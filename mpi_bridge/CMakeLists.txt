@@ -10,12 +10,7 @@ add_library(numafork-mpi
   src/split.cpp
   src/tree_work.cpp
   src/workload.cpp)
-add_library(numafork::mpi ALIAS numafork-mpi)
+numafork_library(numafork-mpi mpi)
+numafork_export_only_the_interface(numafork-mpi)
 target_include_directories(numafork-mpi PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(numafork-mpi PUBLIC numafork MPI::MPI_CXX)
-set_target_properties(numafork-mpi PROPERTIES
-  EXPORT_NAME mpi
-  POSITION_INDEPENDENT_CODE ON
-  INSTALL_RPATH $ORIGIN
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -6,16 +6,19 @@ target_sources(numafork PRIVATE
   src/async/task_graph.cpp
   src/core/block_cache.cpp
   src/core/board.cpp
+  src/core/common_scheduler.cpp
   src/core/configuration.cpp
   src/core/crew.cpp
   src/core/deque.cpp
   src/core/ending.cpp
+  src/core/events.cpp
   src/core/fork_path.cpp
   src/core/frame.cpp
   src/core/inbox.cpp
   src/core/job.cpp
   src/core/lending.cpp
   src/core/linger.cpp
+  src/core/module.cpp
   src/core/process.cpp
   src/core/scheduler.cpp
   src/core/search.cpp
@@ -29,9 +32,16 @@ target_sources(numafork PRIVATE
   src/fork/fork.cpp
   src/fork/task_group.cpp
   src/loops/each_worker.cpp
+  src/loops/exact_parts.cpp
   src/loops/exact_sum.cpp
   src/loops/run_loop.cpp
   src/memory/per_worker.cpp
   src/memory/placement.cpp
   src/memory/scratch.cpp
+  src/observe/labels.cpp
+  src/observe/profile.cpp
+  src/observe/recorder.cpp
+  src/observe/switches.cpp
+  src/observe/trace_file.cpp
+  src/pool/neighbours.cpp
   src/pool/pool.cpp)

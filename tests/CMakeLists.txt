@@ -17,7 +17,15 @@ endfunction()
 
 function(add_check name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${hang_limit})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${hang_limit} SKIP_RETURN_CODE 77)
+endfunction()
+
+# A program that reaches what the shared library hides.
+function(link_insides name)
+  target_sources(${name} PRIVATE $<TARGET_OBJECTS:numafork>)
+  target_include_directories(${name} PRIVATE
+    $<TARGET_PROPERTY:numafork,INCLUDE_DIRECTORIES> ${PROJECT_SOURCE_DIR}/sched/src)
+  target_link_libraries(${name} PRIVATE numafork::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
 add_suite(topology-tests
@@ -28,13 +36,19 @@ add_suite(topology-tests
   topology/settings_test.cpp)
 target_link_libraries(topology-tests PRIVATE numafork::hwloc)
 
+add_library(random-program OBJECT support/random_program.cpp)
+target_include_directories(random-program PUBLIC support)
+target_include_directories(random-program PRIVATE $<TARGET_PROPERTY:numafork,INCLUDE_DIRECTORIES>)
+
 add_suite(sched-tests
   sched/fork_test.cpp
   sched/join_test.cpp
+  sched/neighbours_test.cpp
   sched/pool_test.cpp
   sched/stealing_test.cpp
   sched/stress_test.cpp
   sched/task_group_test.cpp)
+target_link_libraries(sched-tests PRIVATE random-program)
 
 add_suite(async-tests
   sched/async_stress_test.cpp
@@ -46,6 +60,7 @@ add_suite(async-tests
 
 find_library(NUMAFORK_MPFR_LIBRARY mpfr REQUIRED)
 add_suite(loop-tests
+  bindings/c_test.cpp
   sched/algorithms_test.cpp
   sched/board_test.cpp
   sched/exact_sum_test.cpp
@@ -53,14 +68,27 @@ add_suite(loop-tests
   sched/memory_test.cpp
   sched/reduce_test.cpp
   sched/sort_test.cpp)
-target_include_directories(loop-tests PRIVATE ${PROJECT_SOURCE_DIR}/sched/src)
 target_link_libraries(loop-tests PRIVATE ${NUMAFORK_MPFR_LIBRARY})
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 
 add_executable(refuse process/refuse.cpp)
 add_check(SchedTestsPassWithoutMembarrier refuse membarrier $<TARGET_FILE:sched-tests>)
 
+add_subdirectory(soak)
+
 if(TARGET numafork-mpi)
   add_subdirectory(mpi)
+endif()
+
+# A checked program must get no report from a library that was built without the checker.
+if(NUMAFORK_TEST_PLAIN_LIBRARIES)
+  foreach(suite sched async loop)
+    add_check(NoFalseRaceWithThePlainLibrary/${suite} ${CMAKE_COMMAND} -E env
+      LD_LIBRARY_PATH=${NUMAFORK_TEST_PLAIN_LIBRARIES} $<TARGET_FILE:${suite}-tests>)
+  endforeach()
 endif()
 
 # The rest limit memory, replace operator new or run other programs, which sanitizers do not survive.
@@ -71,29 +99,19 @@ endif()
 add_suite(deep-tree-test sched/deep_tree_test.cpp)
 add_check(DemoFindsThePublishedCounts uts-demo)
 
+add_executable(inside-tests sched/inside_test.cpp)
+link_insides(inside-tests)
+target_link_libraries(inside-tests PRIVATE GTest::gtest_main)
+add_check(InsidesFollowTheTopology inside-tests)
+
 # Fused and reordered arithmetic must not make the bits depend on the schedule.
 add_executable(fast-math-test sched/reduce_test.cpp)
 target_link_libraries(fast-math-test PRIVATE test-support GTest::gtest_main)
 target_compile_options(fast-math-test PRIVATE -O3 -march=native -ffast-math)
 add_check(ReductionsAreReproducibleWithFastMath fast-math-test --gtest_filter=SameBits.*)
 
-add_check(LoopsVectoriseAsSerialOnesDo ${CMAKE_CURRENT_SOURCE_DIR}/process/check_vectorised
-  ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
-
-find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED)
-foreach(probe probe probe-openmp)
-  add_executable(${probe} process/probe.cpp)
-  target_link_libraries(${probe} PRIVATE test-support nlohmann_json::nlohmann_json)
-endforeach()
-target_link_libraries(probe-openmp PRIVATE OpenMP::OpenMP_CXX)
-
-add_suite(process-tests process/guest_test.cpp process/mpirun_test.cpp process/process_test.cpp)
-target_link_libraries(process-tests PRIVATE nlohmann_json::nlohmann_json)
-string(JOIN : programs
-  $<TARGET_FILE_DIR:probe> $<TARGET_FILE_DIR:numafork-info> ${CMAKE_CURRENT_SOURCE_DIR}/process)
-target_compile_definitions(process-tests PRIVATE NUMAFORK_PROGRAM_PATH="${programs}")
-add_dependencies(process-tests probe probe-openmp refuse numafork-info)
+add_subdirectory(process)
+add_subdirectory(docs)
 
 add_executable(model-check model/model_check.cpp)
 target_include_directories(model-check PRIVATE
@@ -108,10 +126,16 @@ foreach(ordering membarrier push unlock frame-end last-look wake line watcher lo
   add_check(Model.FailsWhenWeakened/${ordering} model-check ${ordering})
 endforeach()
 
-set(install_and_use ${CMAKE_CURRENT_SOURCE_DIR}/install/install_and_use ${PROJECT_SOURCE_DIR})
-add_check(Install.StaticPackageWithoutMpiIsFoundAndWorks ${install_and_use} -DNUMAFORK_MPI=off)
-add_check(Install.SharedPackageIsFoundAndWorks ${install_and_use} -DBUILD_SHARED_LIBS=ON
-  -DCMAKE_UNITY_BUILD=ON)
+# The first also compiles each source file alone.
+foreach(variants "" mpi+fortran mpi+fortran+shared)
+  string(REPLACE + ";" words "${variants}")
+  add_check(Install.WorksEveryWay/${variants} ${CMAKE_CURRENT_SOURCE_DIR}/install/install_and_use
+    ${PROJECT_SOURCE_DIR} ${words})
+endforeach()
+foreach(way add_subdirectory FetchContent)
+  add_check(Install.AsASubproject/${way} ${CMAKE_CURRENT_SOURCE_DIR}/install/use_as_subproject
+    ${PROJECT_SOURCE_DIR} ${way})
+endforeach()
 
 # Each public header must compile alone.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS

@@ -11,6 +11,8 @@
 #include <numafork/mpi/environment.hpp>
 #include <numafork/topology/table.hpp>
 
+#include "drawing.hpp"
+
 namespace nf = numafork;
 
 namespace {
@@ -85,9 +87,21 @@ std::string tabulate(const std::vector<report>& reports) {
   return text;
 }
 
+std::string draw_first_host(const std::vector<report>& reports) {
+  const std::string& first = std::get<std::string>(reports.front());
+  worker_cpus ranks;
+  for (int rank = 0; const auto& [host, cores, workers, notes] : reports) {
+    for (const auto& [cpus, node] : workers) {
+      if (host == first) ranks[rank].push_back(cpus);
+    }
+    ++rank;
+  }
+  return to_svg(nf::this_machine(), ranks, first);
+}
+
 }  // namespace
 
-std::optional<std::string> job_table(const nf::pool_options& options) {
+std::optional<std::string> job_table(const nf::pool_options& options, bool as_svg) {
   const nf::mpi::environment mpi;
   // One seat on each rank gives each one task. Such a pool has no plan to warn of.
   nf::pool caller_only{{.workers = 0, .topology = "core:1 pu:1"}};
@@ -95,5 +109,6 @@ std::optional<std::string> job_table(const nf::pool_options& options) {
   if (world.size() < nf::this_launch().on_node.count) return std::nullopt;
   const auto reports =
       world.map(0, world.size(), [&](int) { return own_report(options); }, {.steal = false});
-  return world.rank() == 0 ? tabulate(reports) : std::string{};
+  if (world.rank() != 0) return std::string{};
+  return as_svg ? draw_first_host(reports) : tabulate(reports);
 }

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
+#include <filesystem>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -13,6 +15,7 @@
 #include <numafork/pool/pool.hpp>
 #include <numafork/topology/settings.hpp>
 
+#include "drawing.hpp"
 #include "job_table.hpp"
 
 namespace nf = numafork;
@@ -25,6 +28,8 @@ Under mpirun or srun, it prints one table for the job if it was built with MPI.
 
   --local                  have each rank print its own plan, without starting MPI
   --json                   the same, as one line of JSON
+  --svg                    draw the machine, with the ranks and workers on their cores
+  --ranks N                with --svg, draw N ranks that divide the machine
   --topology FILE|STRING   plan for an hwloc XML file, or for a synthetic machine
                            such as "pack:2 l3:4 core:8 pu:2"
   --workers N              plan for N workers
@@ -40,12 +45,16 @@ struct request {
   nf::pool_options options;
   bool json = false;
   bool local = false;
+  bool svg = false;
+  std::optional<int> ranks;
   std::optional<std::string> reply;  // To --help or --version.
 };
 
 request parse(int argc, char** argv) {
   constexpr auto known = std::to_array<option>({{"json", no_argument, nullptr, 'j'},
                                                 {"local", no_argument, nullptr, 'l'},
+                                                {"svg", no_argument, nullptr, 'g'},
+                                                {"ranks", required_argument, nullptr, 'r'},
                                                 {"topology", required_argument, nullptr, 't'},
                                                 {"workers", required_argument, nullptr, 'w'},
                                                 {"smt", no_argument, nullptr, 's'},
@@ -63,6 +72,12 @@ request parse(int argc, char** argv) {
         break;
       case 'l':
         asked.local = true;
+        break;
+      case 'g':
+        asked.svg = true;
+        break;
+      case 'r':
+        asked.ranks = setting{"--ranks", optarg}.integer(1, nf::max_workers);
         break;
       case 't':
         asked.options.topology = optarg;
@@ -93,6 +108,9 @@ request parse(int argc, char** argv) {
     throw std::invalid_argument{std::string{"numafork-info: unexpected argument \""} +
                                 argv[optind] + "\"; a machine goes after --topology, in quotes"};
   }
+  if (asked.ranks && !asked.svg) throw std::invalid_argument{"numafork-info: --ranks needs --svg"};
+  if (asked.json && asked.svg)
+    throw std::invalid_argument{"numafork-info: give --json or --svg, not both"};
   return asked;
 }
 
@@ -117,14 +135,32 @@ std::string to_json(const nf::plan& placement, nf::rank_position on_node) {
   return all.dump() + '\n';
 }
 
+/// Plans for each rank as that rank would, if all had this process's mask.
+std::string draw(const request& asked) {
+  const std::string& described = asked.options.topology;
+  const nf::machine host = described.empty() ? nf::this_machine() : nf::load_machine(described);
+  const nf::plan_options wanted = nf::detail::plan_options_of(asked.options);
+  nf::allowance allowed = nf::this_allowance(host);
+  worker_cpus ranks;
+  for (int rank = 0; rank < asked.ranks.value_or(1); ++rank) {
+    if (asked.ranks) allowed.on_mask = allowed.on_node = {rank, *asked.ranks};
+    for (auto& worker : nf::make_plan(host, allowed, wanted).workers) {
+      ranks[allowed.on_node.index].push_back(std::move(worker.cpus));
+    }
+  }
+  return to_svg(host, ranks,
+                described.empty() ? "" : std::filesystem::path{described}.filename().string());
+}
+
 std::string answer(const request& asked) {
   if (asked.reply) return *asked.reply;
 #ifdef NUMAFORK_HAS_MPI
-  if (!asked.local && !asked.json && asked.options.topology.empty() &&
+  if (!asked.local && !asked.json && !asked.ranks && asked.options.topology.empty() &&
       nf::this_launch().kind != nf::launcher::none) {
-    if (auto table = job_table(asked.options)) return *table;
+    if (auto table = job_table(asked.options, asked.svg)) return *table;
   }
 #endif
+  if (asked.svg) return draw(asked);
   const nf::plan placement = nf::plan_for(asked.options);
   const nf::rank_position on_node = nf::this_launch().on_node;
   if (asked.json) return to_json(placement, on_node);
@@ -136,6 +172,9 @@ std::string answer(const request& asked) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // A job script may have set these for its solver, whose trace we must not replace.
+  unsetenv("NUMAFORK_TRACE");
+  unsetenv("NUMAFORK_PROFILE");
   try {
     const std::string text = answer(parse(argc, argv));
     std::setvbuf(stdout, nullptr, _IONBF, 0);  // One write, so that ranks do not interleave.

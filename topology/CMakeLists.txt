@@ -6,6 +6,7 @@ target_sources(numafork PRIVATE
   src/divide.cpp
   src/divide_node.cpp
   src/machine.cpp
+  src/openmp_mask.cpp
   src/pages.cpp
   src/plan.cpp
   src/rings.cpp

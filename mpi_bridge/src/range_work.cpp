@@ -37,7 +37,12 @@ void range_work::run_chunks() {
   std::uint64_t wanted = 1;
   for (chunk own; (own = next_chunk(own, wanted)).part_of != nullptr;) {
     const auto start = steady_clock::now();
-    own.part_of->results->run(own.tasks.first, own.tasks.last);
+    {
+      const numafork::detail::named_episode running{numafork::detail::activity::portion,
+                                                    "cluster's tasks", std::source_location{},
+                                                    own.tasks.size()};
+      own.part_of->results->run(own.tasks.first, own.tasks.last);
+    }
     if (is_stopped()) return;  // Its results may have gaps, and must not count as in.
     // Chunks of about 200 us hide the lock, and let a stop be seen soon.
     const double fitting =

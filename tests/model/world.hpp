@@ -80,6 +80,7 @@ thread_state& this_thread() noexcept { return model::current->threads.at(rl::thr
 process_state& this_process() noexcept { return model::current->process; }
 seating& common_seating() { return *model::current->common; }
 scheduler& current_scheduler() { std::abort(); }
+bool keep_loaded(const void* /*address*/) noexcept { return true; }
 void report_unread(const job& /*work*/, const std::exception_ptr& /*error*/) noexcept {}
 
 bool appoint_spare(seat& place, bool beyond_cap) noexcept {

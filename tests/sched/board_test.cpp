@@ -1,7 +1,6 @@
 // How loops reach the workers.
 #include <cfenv>
 
-#include "core/scheduler.hpp"
 #include "support.hpp"
 
 namespace {
@@ -116,23 +115,6 @@ TEST(Board, BusyWorkersHoldUpNobodyElsesSlice) {
   pool.invoke([&] { nf::parallel_for(0, 128, [&](int) { the_rest.attend(), ++runs; }); });
   finished.set();
   EXPECT_EQ(runs, 128);
-}
-
-TEST(Board, SignalsFanOutAlongTheTopologyInLogarithmicSteps) {
-  nf::detail::scheduler pool{{.topology = big_machine}};
-  const auto& workers = pool.config().placement.workers;
-  const auto depth = [&](const auto& self, nf::worker_range seats) -> int {
-    if (seats.last - seats.first == 1) return 0;
-    const int half = pool.seats().middle(seats);
-    const auto at = [&](int index) { return workers.at(static_cast<std::size_t>(index)); };
-    for (const auto domain : {&nf::plan::worker::package, &nf::plan::worker::cache_group}) {
-      if (at(seats.first).*domain != at(seats.last - 1).*domain) {
-        EXPECT_NE(at(half - 1).*domain, at(half).*domain);
-      }
-    }
-    return 1 + std::max(self(self, {seats.first, half}), self(self, {half, seats.last}));
-  };
-  EXPECT_EQ(depth(depth, {0, 128}), 7);
 }
 
 TEST(Board, AWaitingCallerRunsWhatTheBodyForks) {

@@ -1,6 +1,5 @@
 #include <numafork/topology/allowance.hpp>
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -64,12 +63,6 @@ cpu_set launcher_mask() {
   return {};
 }
 
-bool openmp_binds_threads() {
-  const auto is_set = [](const char* name) { return !variable(name).empty(); };
-  constexpr std::array names{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"};
-  return std::ranges::any_of(names, is_set) && dlsym(RTLD_DEFAULT, "omp_get_num_places") != nullptr;
-}
-
 /// Never destroyed, since a pool may start in a static destructor.
 struct agreement {
   std::mutex lock;
@@ -96,20 +89,22 @@ std::optional<exact_share> this_exact_share() {
 launch this_launch() {
   struct candidate {
     launcher kind;
-    std::optional<int> index;
+    const char* rank;
+    const char* local_rank;
     std::optional<int> count;
   };
   // Slurm comes last: mpirun inside an allocation inherits its variables.
   const std::array<candidate, 4> candidates{{
-      {launcher::open_mpi, integer_variable("OMPI_COMM_WORLD_LOCAL_RANK"),
+      {launcher::open_mpi, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK",
        integer_variable("OMPI_COMM_WORLD_LOCAL_SIZE")},
-      {launcher::mpich, integer_variable("MPI_LOCALRANKID"), integer_variable("MPI_LOCALNRANKS")},
-      {launcher::pals, integer_variable("PALS_LOCAL_RANKID"), integer_variable("PALS_LOCAL_SIZE")},
-      {launcher::slurm, integer_variable("SLURM_LOCALID"), slurm_ranks_on_node()},
+      {launcher::mpich, "PMI_RANK", "MPI_LOCALRANKID", integer_variable("MPI_LOCALNRANKS")},
+      {launcher::pals, "PALS_RANKID", "PALS_LOCAL_RANKID", integer_variable("PALS_LOCAL_SIZE")},
+      {launcher::slurm, "SLURM_PROCID", "SLURM_LOCALID", slurm_ranks_on_node()},
   }};
-  for (const auto& [kind, index, count] : candidates) {
+  for (const auto& [kind, rank, local_rank, count] : candidates) {
+    const std::optional<int> index = integer_variable(local_rank);
     if (index && count && *index >= 0 && *index < *count && *count <= max_workers) {
-      return {kind, {*index, *count}};
+      return {kind, {*index, *count}, integer_variable(rank)};
     }
   }
   return {};
@@ -126,12 +121,10 @@ allowance this_allowance(const machine& host) {
   }
   allowed.quota = cgroup_quota();
 
-  if (openmp_binds_threads()) {
-    cpu_set original = detail::startup_mask();
-    if (original != allowed.mask && std::ranges::includes(original, allowed.mask)) {
-      allowed.mask = std::move(original);
-      allowed.narrowed_by_openmp = true;
-    }
+  if (cpu_set original = detail::mask_before_openmp();
+      original != allowed.mask && std::ranges::includes(original, allowed.mask)) {
+    allowed.mask = std::move(original);
+    allowed.narrowed_by_openmp = true;
   }
 
   if (allowed.launched_by == launcher::slurm) allowed.on_mask = slurm_sharers(allowed.on_node);

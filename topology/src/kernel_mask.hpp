@@ -18,7 +18,10 @@ using kernel_mask = std::array<unsigned long, max_workers / cpus_per_word>;
 /// Leaves out numbers that Linux cannot have.
 [[nodiscard]] kernel_mask to_kernel_mask(std::span<const int> numbers) noexcept;
 
-/// The mask that the process had before any library's constructor ran.
+/// The mask that the thread had as this library was loaded, before any constructor ran.
 [[nodiscard]] cpu_set startup_mask();
+
+/// The process's mask before an OpenMP runtime bound its main thread. Empty if none binds threads.
+[[nodiscard]] cpu_set mask_before_openmp();
 
 }  // namespace numafork::detail

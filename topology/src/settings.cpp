@@ -96,10 +96,15 @@ int setting::integer(int least, int most) const {
   reject("a whole number from " + std::to_string(least) + " to " + std::to_string(most));
 }
 
-bool setting::boolean() const {
+std::optional<bool> setting::try_boolean() const {
   const std::string word = lowered(value_);
   if (word == "on" || word == "true" || word == "yes" || word == "1") return true;
   if (word == "off" || word == "false" || word == "no" || word == "0") return false;
+  return std::nullopt;
+}
+
+bool setting::boolean() const {
+  if (const auto is_on = try_boolean()) return *is_on;
   reject("on or off (also true, false, yes, no, 1, 0)");
 }
 

@@ -20,4 +20,6 @@
 #include <numafork/memory/array.hpp>
 #include <numafork/memory/per_worker.hpp>
 #include <numafork/memory/scratch.hpp>
+#include <numafork/observe/region.hpp>
+#include <numafork/pool/neighbours.hpp>
 #include <numafork/pool/pool.hpp>

@@ -9,7 +9,24 @@
 
 namespace numafork::detail {
 
+namespace {
+
+struct left_in_parent final : cancelled_error {
+  [[nodiscard]] const char* what() const noexcept override {
+    return "numafork: the task had not ended when the process forked, and stayed in the parent";
+  }
+};
+
+}  // namespace
+
 // Finishing.
+
+void future_state::fail_if_inherited() noexcept {
+  if (has_pool(*this) || is_ready() || home == nullptr || !claim()) return;
+  expect_cancellation();
+  fail(std::make_exception_ptr(left_in_parent{}));
+  fire_all(finish());
+}
 
 /// Nothing keeps the state alive but what `before` counts.
 listener* future_state::tell_others(future_state* finished, std::uint32_t before) noexcept {
@@ -19,13 +36,18 @@ listener* future_state::tell_others(future_state* finished, std::uint32_t before
     return nullptr;
   }
   listener* const waiting = finished->take_listeners();
-  finished->release();
+  sanitizer::release(&finished->word_);
+  if (finished->word_.fetch_sub(one_reference) / one_reference == 1) {
+    sanitizer::acquire(&finished->word_);
+    finished->destroy();
+  }
   return waiting;
 }
 
 listener* future_state::take_listeners() noexcept {
   listener* oldest = nullptr;
   for (listener* next = listeners_.exchange(nullptr); next != nullptr;) {
+    sanitizer::acquire(next);
     oldest = std::exchange(next, std::exchange(next->next, oldest));
   }
   return oldest;
@@ -33,6 +55,8 @@ listener* future_state::take_listeners() noexcept {
 
 // A listener is added and then `ready` is read; `ready` is set and then the listeners are taken.
 void future_state::listen(listener& next) noexcept {
+  fail_if_inherited();
+  sanitizer::release(&next);
   next.next = listeners_.load();
   while (!listeners_.compare_exchange_weak(next.next, &next)) {
   }
@@ -42,6 +66,7 @@ void future_state::listen(listener& next) noexcept {
       return;
     }
   }
+  sanitizer::acquire(&word_);
   fire_all(take_listeners());
 }
 
@@ -66,9 +91,12 @@ void future_state::report_if_unread() noexcept {
 
 // Cancelling.
 
-bool future_state::claim() noexcept { return home->withdraw(*this); }
+bool future_state::claim() noexcept {
+  return has_pool(*this) ? home->withdraw(*this) : (word_.fetch_or(is_orphaned) & is_orphaned) == 0;
+}
 
 bool future_state::cancel() noexcept {
+  fail_if_inherited();
   if (is_ready()) return false;
   const bool is_in_time = claim();
   is_in_time ? fire_all(abandon()) : request_stop();
@@ -78,11 +106,20 @@ bool future_state::cancel() noexcept {
 // Waiting.
 
 bool future_state::wait_until(nanoseconds deadline) {
+  fail_if_inherited();
+  const bool has_ended = is_ready() || wait_for_job(deadline);
+  sanitizer::acquire(&word_);
+  return has_ended;
+}
+
+bool future_state::wait_for_job(nanoseconds deadline) {
   const context& here = this_thread().current;
   // Jobs that each await the one before would nest, though in their own order they need no stack.
   constexpr int deepest = 128;
-  if (int& depth = this_thread().awaited_jobs; deadline == forever && here.place != nullptr &&
-                                               depth < deepest && home->take(*this, *here.place)) {
+  int& depth = this_thread().awaited_jobs;
+  const bool may_help = has_pool(*this) && here.outer != nullptr;
+  if (may_help && deadline == forever && here.place != nullptr && depth < deepest &&
+      home->take(*this, *here.place)) {
     ++depth;
     fire_all(run_here(*this));
     --depth;
@@ -96,7 +133,7 @@ bool future_state::wait_until(nanoseconds deadline) {
   if (is_ready() || now() >= deadline) return is_ready();
 
   // A task's own call into another pool may be what holds up the job's.
-  const wait_for_pool away{deadline, here.outer != nullptr ? home->pin_pool(*this) : nullptr};
+  const wait_for_pool away{deadline, may_help ? home->pin_pool(*this) : nullptr};
   for (bell& news = bell_for(this);;) {
     const bell::ticket heard = news.listen();
     if ((word_.fetch_or(has_sleepers) & ready) != 0) return true;

@@ -14,8 +14,8 @@
 namespace numafork::detail {
 
 graph_schedule::graph_schedule(std::span<const std::unique_ptr<graph_task>> tasks,
-                               const adjacency& before, const adjacency& after,
-                               std::span<const std::uint32_t> order) {
+                               std::span<const std::string> names, const adjacency& before,
+                               const adjacency& after, std::span<const std::uint32_t> order) {
   const auto by_neighbours = [&](std::uint32_t a, std::uint32_t b) {
     return std::tie(before[a], after[a]) < std::tie(before[b], after[b]);
   };
@@ -47,7 +47,10 @@ graph_schedule::graph_schedule(std::span<const std::unique_ptr<graph_task>> task
   tasks_.reserve(tasks.size());
   successors_.reserve(edges);
   for (std::size_t number = 0; number < members.size(); ++number) {
-    for (const std::uint32_t task : members[number]) tasks_.push_back(tasks[task].get());
+    for (const std::uint32_t task : members[number]) {
+      tasks_.push_back(tasks[task].get());
+      names_.emplace_back(names[task]);
+    }
     for (const std::uint32_t later : next[number]) successors_.push_back(&stages_[later]);
     stages_[number].tasks = std::span{tasks_}.last(members[number].size());
     if (members[number].size() > 1) stages_[number].site = std::make_unique<call_site>();
@@ -62,6 +65,8 @@ void graph_schedule::reset() noexcept {
 
 class graph_schedule::execution {
  public:
+  explicit execution(const graph_schedule& whole) noexcept : whole_{whole} {}
+
   void run_all(const stage& first) {
     run_from(&first);
     forks_.join();
@@ -76,7 +81,7 @@ class graph_schedule::execution {
       const stage& current = *std::exchange(next, nullptr);
       if (current.tasks.size() == 1) {
         counts.count_tasks(1);
-        if (!run_task(*current.tasks.front())) return;
+        if (!run_task(current.tasks.front())) return;
       } else if (current.site && !run_as_loop(current)) {
         return;
       }
@@ -93,21 +98,31 @@ class graph_schedule::execution {
 
   [[nodiscard]] static bool count_off(stage& later) noexcept {
     if (later.predecessors == 1) return true;
+    sanitizer::release(&later);
+    if (follows_forks) the_observer->leave_path(later.path);
     // The last to come usually sees that it is, and so needs no locked instruction.
     if (later.missing.load() != 1 && later.missing.fetch_sub(1) != 1) return false;
+    sanitizer::acquire(&later);
+    if (follows_forks) the_observer->follow_path(later.path);
     later.missing.store(later.predecessors, std::memory_order_relaxed);  // For the next run.
     return true;
   }
 
   /// These return false if a task threw.
-  [[gnu::always_inline]] bool run_task(graph_task& task) noexcept {
+  [[gnu::always_inline]] bool run_task(graph_task* const& task) noexcept {
     try {
-      task.run();
+      the_observer == nullptr ? task->run() : run_observed(task);
       return true;
     } catch (...) {
       outcome_.fail(std::current_exception());
       return false;
     }
+  }
+
+  [[gnu::noinline]] void run_observed(graph_task* const& task) const {
+    const auto number = static_cast<std::size_t>(&task - whole_.tasks_.data());
+    const observed running{activity::graph_task, {.name = whole_.names_[number]}};
+    task->run();
   }
 
   /// A loop knows when it is too short to share, and keeps each task on its worker from run to run.
@@ -121,7 +136,7 @@ class graph_schedule::execution {
       const auto [self, tasks, failed] = *static_cast<const body*>(erased);
       this_thread().current.place->counts.count_tasks(last - first);
       for (; first < last; ++first) {
-        if (!self->run_task(*tasks[first])) *failed = true;
+        if (!self->run_task(tasks[first])) *failed = true;
       }
     };
     std::atomic<bool> failed{false};
@@ -138,11 +153,12 @@ class graph_schedule::execution {
     join([&] { fork_each(loop, first, middle); }, [&] { fork_each(loop, middle, last); });
   }
 
+  const graph_schedule& whole_;
   group_state outcome_{{}};
   task_group forks_;
 };
 
-void graph_schedule::run() try { execution{}.run_all(stages_.front()); } catch (...) {
+void graph_schedule::run() try { execution{*this}.run_all(stages_.front()); } catch (...) {
   reset();  // Skipped stages were counted off in part.
   throw;
 }

@@ -79,7 +79,7 @@ void make_schedule(graph_contents& graph) {
     }
   }
   if (order.size() != count) throw_cycle(graph, missing);
-  graph.schedule.emplace(graph.tasks, graph.before, after, order);
+  graph.schedule.emplace(graph.tasks, graph.names, graph.before, after, order);
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 
 #include <numafork/core/fork_path.hpp>
 
+#include "sanitizer.hpp"
+
 namespace numafork::detail {
 namespace {
 
@@ -24,6 +26,7 @@ slab*& owner_of(void* block) noexcept { return static_cast<slab**>(block)[-1]; }
 }  // namespace
 
 void block_cache::refill(std::size_t block_size) {
+  const sanitizer::unseen hidden;
   const std::size_t stride = sizeof(void*) + block_size;
   auto* const bytes =
       static_cast<std::byte*>(operator new(sizeof(slab) + (blocks_per_slab * stride)));
@@ -46,7 +49,9 @@ void block_cache::empty() noexcept {
     slab* const owner = owner_of(first_);
     int returned = 0;
     for (; first_ != nullptr && owner_of(first_) == owner; first_ = first_->next) ++returned;
-    if (owner->in_use.fetch_sub(returned) == returned) operator delete(owner);
+    if (owner->in_use.fetch_sub(returned) != returned) continue;
+    const sanitizer::unseen hidden;
+    operator delete(owner);
   }
   room_ = 0;
 }

@@ -59,6 +59,7 @@ bool board::try_run(const loop_job& job, seat& self) {
       !tenant_.compare_exchange_strong(vacant, state_word(serial, 0, is_cheap ? quiet : loud))) {
     return false;
   }
+  sanitizer::acquire(&tenant_);
   // Before the mail, so that a seat which turns out busy finds the loop when it is free.
   if (!is_cheap) announced_.store(next_epoch_);
   state_.store(state_word(serial, 0, off), posted);
@@ -77,6 +78,7 @@ bool board::try_run(const loop_job& job, seat& self) {
     job.site->record(job.count, rate_of(patience, job.count));
   }
 
+  sanitizer::release(&tenant_);
   std::exception_ptr error = outcome_.status.load() != 0 ? outcome_.take_error() : nullptr;
   tenant_.store(state_word(serial, 0, off), std::memory_order_release);  // Pairs with the above.
   if (error) std::rethrow_exception(std::move(error));
@@ -101,6 +103,7 @@ board::posting board::post(const loop_job& job, std::uint64_t rate, int slices,
                      first_seat,
                      slices,
                      0};
+  sanitizer::release(&state_);
   run_.store(loop.run, posted);
   body_.store(loop.body, posted);
   came_from_.store(loop.came_from, posted);
@@ -182,6 +185,7 @@ nanoseconds board::run_loudly(const posting& loop, seat& self) noexcept {
     work = std::max(work, now() - start);
   }
 
+  sanitizer::acquire(&arrivals_);
   if (constexpr std::uint64_t period = 1U << 29U; ++next_epoch_ % period == 0) {
     for (slice& each : slices_) each.skip_to(loop.epoch);
   }
@@ -282,6 +286,7 @@ bool board::work_on(const posting& loop, int index, seat& self) noexcept {
     self.counts.set_idle(false);
     ran = take_chunks(loop, index, whole, self);
   }
+  if (ran != 0) sanitizer::release(&arrivals_);
   if (ran != 0 && part.count_finished(ran, whole.size())) finish_slice(loop, index);
   return true;
 }
@@ -295,6 +300,7 @@ std::uint64_t board::take_chunks(const posting& loop, int index, chunk whole, se
     const chunk next =
         slice_of(owner).claim(loop.epoch, whole, speed, owner == self.index, was_last);
     if (next.size() == 0) break;
+    sanitizer::acquire(&state_);
     if (owner != self.index) self.counts.count_steals(owner, 1);
     if (ran == 0 && !was_last) clock = now();
     run_chunk(loop, next.first, next.last);

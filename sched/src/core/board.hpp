@@ -65,6 +65,10 @@ class board {
   [[nodiscard]] bool is_over(std::uint64_t epoch) const noexcept {
     return arrivals_.load() / 4 >= epoch;
   }
+  /// Whether a loop that is under way, with a body that was not copied, is the loud one.
+  [[nodiscard]] bool is_sharing(const void* body) const noexcept {
+    return is_loud() && body_.load() == body;
+  }
   /// Starts a walk at the frames that run the loop.
   void add_frames(walk& join) const noexcept;
 

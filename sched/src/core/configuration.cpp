@@ -48,6 +48,14 @@ std::size_t stack_size_of(const pool_options& options) {
 
 }  // namespace
 
+plan_options plan_options_of(const pool_options& options) {
+  const std::optional<int> workers = workers_of(options);
+  return {.workers = workers != 0 ? workers : 1,
+          .pin = switch_or(options.pin, "NUMAFORK_PIN", true),
+          .smt = switch_or(options.smt, "NUMAFORK_SMT", false),
+          .free_cores = options.free_cores};
+}
+
 configuration::configuration(const pool_options& options)
     : name{options.name},
       spin{spin_of(options)},
@@ -59,12 +67,8 @@ configuration::configuration(const pool_options& options)
       on_worker_start{options.on_worker_start},
       on_worker_stop{options.on_worker_stop},
       on_error{options.on_error} {
-  const std::optional<int> workers = workers_of(options);
-  has_threads = workers != 0;
-  const plan_options wanted{.workers = has_threads ? workers : 1,
-                            .pin = switch_or(options.pin, "NUMAFORK_PIN", true),
-                            .smt = switch_or(options.smt, "NUMAFORK_SMT", false),
-                            .free_cores = options.free_cores};
+  has_threads = workers_of(options) != 0;
+  const plan_options wanted = plan_options_of(options);
   std::optional<machine> described;
   if (!options.topology.empty()) described = load_machine(options.topology);
   const machine& host = described ? *described : this_machine();

@@ -120,8 +120,10 @@ void deque::append(task& forked, const context& owner, transaction& change) noex
   }
   if (frame != nullptr) change.to_ring.take_from(frame->watchers);
 
+  if (follows_forks) the_observer->forking(forked);
   forked.mode = owner.mode;
   forked.taken = false;
+  sanitizer::release(&forked);
   forked.position.origin = origin;
   if (origin != nullptr) origin->tasks.append(forked);
   tasks_.append(forked);
@@ -204,6 +206,7 @@ deque::batch deque::take_batch(group_state& group, std::size_t most, bool from_n
 }
 
 void deque::remove(task& forked) noexcept {
+  sanitizer::acquire(&forked);
   if (scope* const origin = forked.position.origin) origin->tasks.remove(forked);
   tasks_.remove(forked);
   count_.store(count_.load(under_lock) - 1, under_lock);

@@ -11,6 +11,11 @@ void seating::unpin() noexcept {
   if (pins_.fetch_sub(1) == 1 && this_process().closers.load() != 0) closer.ring();
 }
 
+void seating::let_go() noexcept {
+  holds_.fetch_sub(1);
+  tell_closer();
+}
+
 void seating::tell_closer() noexcept {
   const std::uint32_t phase = phase_.load();
   if (phase == 0) return;
@@ -52,6 +57,7 @@ bool seating::wait_until(auto condition, nanoseconds deadline) noexcept {
     if (holds || !news.sleep(heard, deadline)) break;
   }
   phase_.fetch_sub(one_observer);
+  for (const seat& place : seats_) sanitizer::acquire(&place);
   return holds;
 }
 

@@ -47,6 +47,15 @@ deque& publish_anywhere(task& forked, task* below) {
 }
 
 bool reclaim_or_wait(task& forked) noexcept {
+  if (!withdraw_or_wait(forked)) return false;
+  if (!follows_forks) return true;
+  // The caller would run it with no word of when it ends.
+  const observed running{activity::own_task, {.forked = &forked}};
+  forked.run(forked);
+  return false;
+}
+
+bool withdraw_or_wait(task& forked) noexcept {
   deque& own = *this_thread().current.tasks;
   if (own.reclaim(forked)) return true;
   await(forked, own);

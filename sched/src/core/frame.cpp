@@ -9,15 +9,20 @@
 namespace numafork::detail {
 namespace {
 
+void run_member(group_task& member) noexcept {
+  const observed running{activity::task, {.forked = &member, .group = member.group}};
+  member.consume(member);
+}
+
 /// Runs a stolen group task. If that took less time than a steal is worth, goes back for more.
 void run_members(seat& place, group_task& first, int victim) noexcept {
   constexpr nanoseconds worth_a_steal = std::chrono::microseconds{20};
   group_state& group = *first.group;
   const nanoseconds start = now();
-  first.consume(first);
+  run_member(first);
   drain(group);
   const auto wanted = worth_a_steal / (now() - start + nanoseconds{1});
-  if (wanted < 2) return;
+  if (wanted < 2 || follows_forks) return;
 
   const deque::batch more =
       (*place.pool)[victim].tasks->steal_more(group, static_cast<std::size_t>(wanted));
@@ -48,6 +53,7 @@ seat& seat_or_throw(const guest& stay) {
 
 frame::frame(seat& place, fp_mode mode, kind what, group_state* group) noexcept
     : outer_{this_thread().current}, own_mode_{what == kind::root ? mode : current_fp_mode()} {
+  sanitizer::acquire(&place);
   deque& tasks = *place.tasks;
   this_thread().current = {&place,
                            place.pool,
@@ -64,6 +70,7 @@ frame::frame(seat& place, fp_mode mode, kind what, group_state* group) noexcept
 
 frame::~frame() {
   context& current = this_thread().current;
+  sanitizer::release(current.place);
   current.tasks->end_frame(*current.scope.address);
   current = outer_;
   set_fp_mode(own_mode_);
@@ -77,6 +84,7 @@ void run_taken(seat& place, task& taken, int victim) noexcept {
     group_state& group = *member->group;
     {
       const frame running{place, taken.mode, frame::kind::helper, &group};
+      const observed theft{activity::steal, {.victim = &(*place.pool)[victim]}};
       run_members(place, *member, victim);
     }
     leave(group);
@@ -84,7 +92,10 @@ void run_taken(seat& place, task& taken, int victim) noexcept {
     bell& joiner = bell_for(&taken);
     {
       const frame running{place, taken.mode, frame::kind::helper};
+      const observed theft{activity::steal, {.victim = &(*place.pool)[victim]}};
+      const observed run{activity::task, {.forked = &taken}};
       taken.run(taken);
+      sanitizer::release(&taken);
     }
     joiner.ring();
   }
@@ -95,12 +106,13 @@ void drain(group_state& group) noexcept {
     group_task* next = pop(self, group);
     if (next == nullptr) next = self.current.tasks->reclaim(group);
     if (next == nullptr) return;
-    next->consume(*next);
+    run_member(*next);
   }
 }
 
 void leave(group_state& group) noexcept {
   bell& joiner = bell_for(&group);
+  sanitizer::release(&group);
   if (group.pending.fetch_sub(1) == 1) joiner.ring();
 }
 
@@ -183,6 +195,7 @@ void run_seated(seating& pool, void (*function)(void*), void* argument) {
   seat_counts& counts = this_thread().current.place->counts;
   counts.set_idle(false);
   counts.count_tasks(1);
+  const observed stay{activity::call};
   function(argument);
 }
 
@@ -192,6 +205,7 @@ root_call::root_call(seating& pool)
 
 void run_errand(seat& place) noexcept {
   const errand& job = *place.pending_errand.exchange(nullptr);
+  sanitizer::acquire(&job);
   place.pool->take_own(place);
   place.counts.set_idle(false);
   try {
@@ -199,6 +213,7 @@ void run_errand(seat& place) noexcept {
     if (root == nullptr) throw std::bad_alloc{};
     root->came_from = nullptr;
     const frame running{place, job.mode, frame::kind::helper};
+    const observed visit{activity::job, {.name = "on_each_worker"}};
     job.function(job.argument);
   } catch (...) {
     job.outcome->fail(std::current_exception());

@@ -27,7 +27,10 @@ class frame {
 /// Runs a task that was taken from `victim` for the seat's next frame, and tells whoever waits.
 void run_taken(seat& place, task& taken, int victim) noexcept;
 
-/// Runs a job that the thread has taken, inside the task that it is running.
+/// Runs a job that the thread has taken, and leaves the thread in its floating-point mode.
+[[nodiscard]] listener* run_job(job& work) noexcept;
+
+/// The same, inside the task that the thread is running, whose mode is restored.
 [[nodiscard]] listener* run_here(job& work) noexcept;
 
 /// Runs the group's tasks that are on this thread's deque, newest first. Leaves the deque open.
@@ -114,11 +117,16 @@ void run_seated(seating& pool, void (*function)(void*), void* argument);
 /// The seats of the common pool, which this starts if need be.
 [[nodiscard]] seating& common_seating();
 
-/// The seats of the pool that the caller is in, or has left to block, or else of the common pool.
-[[nodiscard]] inline seating& current_seating() {
+/// The seats of the pool that the caller is in, or has left to block, or else null.
+[[nodiscard]] inline seating* own_seating() noexcept {
   const context& here = this_thread().current;
-  if (here.pool != nullptr) return *here.pool;
-  return here.outer != nullptr ? *here.outer->pool : common_seating();
+  return here.pool != nullptr || here.outer == nullptr ? here.pool : here.outer->pool;
+}
+
+/// The same, or else the common pool's.
+[[nodiscard]] inline seating& current_seating() {
+  seating* const own = own_seating();
+  return own != nullptr ? *own : common_seating();
 }
 
 }  // namespace numafork::detail

@@ -8,6 +8,15 @@
 #include "seating.hpp"
 
 namespace numafork::detail {
+namespace {
+
+/// Returns the stage that it was at.
+job::stage mark_taken(job& work) noexcept {
+  sanitizer::acquire(&work);
+  return std::exchange(work.at, job::stage::taken);
+}
+
+}  // namespace
 
 /// Holds the back lock, and tells the pool of any news after it. The job may run, and its pool be
 /// destroyed, as soon as the lock is free; hence the pin.
@@ -44,6 +53,7 @@ void lane::accept(job& work, job::stage first) const {
   if (pool_->is_refusing()) throw rejected_error{};
   work.generation = generation_;
   work.at = first;
+  sanitizer::release(&work);
 }
 
 void lane::push(job& work) {
@@ -73,6 +83,8 @@ void lane::append(job& work, back_end& locked) noexcept {
 }
 
 seating* lane::deliver(job& work) noexcept {
+  if (is_inherited()) return nullptr;
+  sanitizer::release(&work);
   back_end locked{*this};
   if (work.at != job::stage::held) return nullptr;
   job_list::remove(work);
@@ -81,7 +93,7 @@ seating* lane::deliver(job& work) noexcept {
     work.at = job::stage::queued;
     append(work, locked);
   } else {
-    work.at = job::stage::taken;
+    mark_taken(work);
     --accepted_;
     pool_->pin();
     pool_->hold_on();
@@ -92,7 +104,7 @@ seating* lane::deliver(job& work) noexcept {
 
 seating* lane::pin_pool(const job& work) noexcept {
   const back_end locked{*this};
-  if (work.generation != generation_) return nullptr;
+  if (work.generation != generation_ || is_inherited()) return nullptr;
   pool_->pin();
   return pool_;
 }
@@ -102,7 +114,7 @@ seating* lane::pin_pool(const job& work) noexcept {
 void lane::remove(job& work, back_end& locked) noexcept {
   job_list::remove(work);
   ++taken_;
-  if (std::exchange(work.at, job::stage::taken) == job::stage::held && held_.empty()) {
+  if (mark_taken(work) == job::stage::held && held_.empty()) {
     owner_->lanes_in_use_.fetch_and(~(bit_ << 32U));
     locked.has_news = true;
   }
@@ -132,7 +144,7 @@ job* lane::take(bool& was_last) noexcept {
   job* const oldest = leaving_.pop();
   was_last = leaving_.empty();
   if (oldest != nullptr) {
-    oldest->at = job::stage::taken;
+    mark_taken(*oldest);
     ++taken_;
   }
   return oldest;
@@ -178,7 +190,7 @@ void inbox::withdraw_all(job_list& into) noexcept {
     const std::lock_guard back{each.back_lock_};
     for (job_list* const jobs : {&each.leaving_, &each.arriving_, &each.held_}) {
       while (job* const work = jobs->pop()) {
-        work->at = job::stage::taken;
+        mark_taken(*work);
         into.append(*work);
       }
     }

@@ -66,6 +66,9 @@ class alignas(cache_line) lane {
   void hold(job& work, std::uint32_t generation);
   [[nodiscard]] std::uint32_t generation() const noexcept { return generation_; }
 
+  /// Whether it served the parent of a fork. Its jobs will never run here.
+  [[nodiscard]] bool is_inherited() const noexcept { return born_in_ != process_generation; }
+
   /// Queues a held job. A pool with no threads is returned instead, pinned and held on to.
   [[nodiscard]] seating* deliver(job& work) noexcept;
   [[nodiscard]] bool withdraw(job& work) noexcept;
@@ -102,6 +105,7 @@ class alignas(cache_line) lane {
 
   alignas(cache_line) spin_lock back_lock_;
   bool is_listed_ = false;
+  std::uint16_t born_in_ = process_generation;
   std::uint32_t generation_ = 0;
   job_list arriving_;
   std::uint64_t accepted_ = 0;

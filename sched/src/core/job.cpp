@@ -12,6 +12,7 @@ namespace numafork::detail {
 void enqueue(seating& pool, job& work, std::optional<int> numa_node) {
   lane& own = (numa_node ? *pool.node(*numa_node).jobs : pool.jobs()).own_lane();
   work.mode = current_fp_mode();
+  if (follows_forks) the_observer->submitting();
   if (pool.has_threads()) return own.push(work);
 
   if (pool.is_refusing()) throw rejected_error{};
@@ -20,11 +21,15 @@ void enqueue(seating& pool, job& work, std::optional<int> numa_node) {
   run_seated(pool, [](void* only) { fire_all(static_cast<job*>(only)->run()); }, &work);
 }
 
+bool has_pool(const job& work) noexcept {
+  return work.home != nullptr && !work.home->is_inherited();
+}
+
 void hold(job& follower, const job& leader) {
   follower.mode = current_fp_mode();
   seating* pool = nullptr;
   try {
-    if (leader.home != nullptr) return leader.home->hold(follower, leader.generation);
+    if (has_pool(leader)) return leader.home->hold(follower, leader.generation);
     pool = &current_seating();
   } catch (const rejected_error&) {
     seating* const refuser = leader.home->pin_pool(leader);
@@ -37,12 +42,17 @@ void hold(job& follower, const job& leader) {
   own.hold(follower, own.generation());
 }
 
-listener* run_here(job& work) noexcept {
+listener* run_job(job& work) noexcept {
   this_thread().current.place->counts.count_tasks(1);
-  const nested_call call;
   set_fp_mode(work.mode);
   adopt_fp_mode(work.mode);
+  const observed running{activity::job};
   return work.run();
+}
+
+listener* run_here(job& work) noexcept {
+  const nested_call call;
+  return run_job(work);
 }
 
 listener* deliver(job& follower) noexcept {

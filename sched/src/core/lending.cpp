@@ -6,6 +6,7 @@
 namespace numafork::detail {
 
 void seating::lend(seat& place) noexcept {
+  sanitizer::release(&place);
   place.counts.set_idle(true);
   place.lenders.fetch_add(1);
   if (place.is_kept_by_this_thread()) ++place.keeper_loans;
@@ -29,6 +30,7 @@ bool seating::step_away(seat& place, bool must_keep_seat) noexcept {
     place.blockers.fetch_add(1);
     lend(place);
   } else {
+    sanitizer::release(&place);
     vacate(place, false);
   }
   return keeps_seat;
@@ -71,8 +73,8 @@ bool seating::replace_keeper(seat& place, bool beyond_cap) noexcept {
 
 /// A lender may hold a lock that new work needs, so a rescue must be the only way forward.
 seating::urgency seating::need_for_rescue(const node_seats& node) noexcept {
+  if (!has_time_off()) return urgency::none;
   const bool has_waiters = waiters_.load() != 0;
-  if (!has_waiters && absentees_.load() == 0) return urgency::none;
   // Other nodes' seats cannot run this one's jobs.
   const bool is_on_its_own = node.jobs->listed() != 0;
   bool blocks = false;
@@ -108,15 +110,10 @@ bool seating::rescue(node_seats& node) noexcept {
 }
 
 bool seating::rescue() noexcept {
-  if (waiters_.load() == 0 && absentees_.load() == 0) return true;
+  if (!has_time_off()) return true;
   bool succeeded = true;
   for (node_seats& node : nodes_) succeeded &= rescue(node);
   return succeeded;
-}
-
-void seating::let_go() noexcept {
-  holds_.fetch_sub(1);
-  tell_closer();
 }
 
 }  // namespace numafork::detail

@@ -1,13 +1,16 @@
 #include "scheduler.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
-#include <stdexcept>
+#include <memory>
 #include <string>
+
+#include <numafork/core/module.hpp>
 
 #include "deque.hpp"
 #include "frame.hpp"
@@ -19,20 +22,45 @@ namespace {
 /// In one write, so that ranks do not interleave.
 void print(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-/// Registering is cheap only while the process has one thread, so this comes before the workers.
-bool prepare_membarrier() {
-  static const bool tried = [] {
+/// Held while a pool restarts.
+constinit std::mutex restart_lock;
+
+/// The parent's other threads are gone, and what they were changing is left half done.
+void begin_child() noexcept {
+  process_generation = static_cast<std::uint16_t>((process_generation % UINT16_MAX) + 1);
+  std::construct_at(&restart_lock);
+  process_state& process = this_process();
+  process.fences_finished.store(process.fences_started.load());
+  process.spare_deques = nullptr;
+  process.spare_inboxes = nullptr;
+}
+
+/// Returns false if the kernel refuses membarrier. Registering for it is cheap only while the
+/// process has one thread, so this comes before the workers.
+bool prepare_process() {
+  // Workers run our code until the process ends, even from a static library inside a plug-in.
+  static_cast<void>(&this_module<>::is_kept);
+  start_observing();
+  static const bool needs_public_forks = [] {
+    if (pthread_atfork(nullptr, nullptr, begin_child) != 0) throw std::bad_alloc{};
+    // These two must see each fork as it is made.
+    if (follows_forks || sanitizer::is_blind()) return true;
     this_process().has_membarrier.store(register_membarrier());
-    return true;
+    return false;
   }();
-  return tried && this_process().has_membarrier.load();
+  return needs_public_forks || this_process().has_membarrier.load();
 }
 
 }  // namespace
 
+scheduler* scheduler::start(const pool_options& options) {
+  const sanitizer::unseen hidden;
+  return new scheduler{options};
+}
+
 scheduler::scheduler(const pool_options& options)
     : config_{options}, seats_{config_.placement, config_.spin, config_.has_threads, this} {
-  if (!prepare_membarrier()) {
+  if (!prepare_process()) {
     config_.placement.notes.push_back(
         {"the kernel refuses membarrier, so every fork takes a lock; allow it in the seccomp "
          "profile, on Linux 4.14 or later"});
@@ -50,20 +78,63 @@ scheduler::scheduler(const pool_options& options)
   }
 }
 
-scheduler::~scheduler() {
-  for (const context* running = &this_thread().current; running != nullptr;
-       running = running->outer) {
-    if (running->place != nullptr && running->place->pool == &seats_) {
-      std::fputs("numafork: a pool was destroyed by one of its own tasks\n", stderr);
-      std::terminate();
-    }
+void scheduler::dispose(scheduler* unused) noexcept {
+  if (unused->is_inherited()) return;
+  if (!works_for(unused->seats_, this_thread().current)) return delete unused;
+  // If the task is calling exit, that thread is still waiting when the process ends.
+  const auto end = [](void* waiting) -> void* {
+    delete static_cast<scheduler*>(waiting);
+    return nullptr;
+  };
+  if (pthread_t thread{}; pthread_create(&thread, nullptr, end, unused) == 0) {
+    pthread_detach(thread);
+  } else {
+    unused->shut_down();
   }
+}
+
+scheduler::~scheduler() {
   {
     // Its last tasks may call into the pool that we are in.
     const absence away;
     stop_workers();
   }
   report_stats();
+}
+
+/// In place, since values such as a per_worker know their pool by its address. The parent's parts
+/// are not destroyed: that would wait for its threads.
+void scheduler::restart() {
+  const std::lock_guard guard{restart_lock};
+  if (!is_inherited()) return;
+  std::construct_at(&stopper_);
+  std::construct_at(&errand_lock_);
+  std::construct_at(&seats_, config_.placement, config_.spin, config_.has_threads, this);
+  std::construct_at(&threads_, seats_, config_);
+  try {
+    static_cast<void>(threads_.start());
+  } catch (...) {
+    stop_workers();
+    std::destroy_at(&threads_);
+    std::destroy_at(&seats_);
+    throw;
+  }
+  if (is_shut_down_) seats_.shut_down();
+  generation_ = process_generation;
+}
+
+void scheduler::shut_down() noexcept {
+  seats_.shut_down();
+  is_shut_down_ = true;
+}
+
+bool scheduler::is_terminated() noexcept {
+  if (is_inherited()) return is_shut_down_;
+  return seats_.is_stopped() && threads_.wait_until_gone({});
+}
+
+void scheduler::hush() noexcept {
+  if (!is_inherited()) seats_.hush();
 }
 
 void scheduler::stop_workers() noexcept {
@@ -99,7 +170,7 @@ void scheduler::report(const std::string& what, const std::string& table) const 
 
 void scheduler::report_stats() noexcept {
   try {
-    if (config_.report) report("statistics", to_string(stats()));
+    if (config_.report && !is_inherited()) report("statistics", to_string(stats()));
   } catch (const std::bad_alloc&) {
     std::fputs("numafork: no memory for the report\n", stderr);
   }
@@ -153,77 +224,11 @@ std::stop_token pool_stop_token() noexcept {
   return this_thread().current.pool->owner().stopper().get_token();
 }
 
-// The common pool.
-
-namespace {
-
-/// Never destroyed: static destructors and other threads may use the pool until the process ends.
-struct common_setup {
-  std::mutex lock;
-  pool_options options;
-  std::vector<scheduler*> replaced;  // Futures and references may still lead there.
-};
-
-constinit std::atomic<scheduler*> common_instance{nullptr};
-
-common_setup& setup() {
-  static auto* const only = new common_setup;
-  return *only;
-}
-
-}  // namespace
-
-void configure_common_scheduler(const pool_options& options) {
-  const configuration checked{options};
-  const std::lock_guard guard{setup().lock};
-  if (common_instance.load() != nullptr) {
-    throw std::logic_error{
-        "numafork: the common pool has started; configure it before its first use"};
-  }
-  setup().options = options;
-}
-
-scheduler& common_scheduler() {
-  if (scheduler* const started = common_instance.load()) return *started;
-  const std::lock_guard guard{setup().lock};
-  if (common_instance.load() == nullptr) {
-    common_instance = new scheduler{setup().options};
-    std::atexit([] { common_scheduler().report_stats(); });
-  }
-  return *common_instance.load();
-}
-
-bool is_common(const seating& seats) noexcept { return &seats.owner() == common_instance.load(); }
-
-void replan_common_scheduler(void (*announce)(scheduler&)) {
-  std::unique_lock guard{setup().lock};
-  scheduler* const old = common_instance.load();
-  if (old == nullptr) return;
-  const pool_options options = setup().options;
-  guard.unlock();
-  if (std::ranges::equal(configuration{options}.placement.workers, old->config().placement.workers,
-                         {}, &plan::worker::cpus, &plan::worker::cpus)) {
-    return;
-  }
-  // Tasks of the two would have the same indices.
-  const bool is_inside = works_for(old->seats(), this_thread().current);
-  if (!is_inside) old->seats().wait_until_idle(forever);
-  auto* const fresh = new scheduler{options};
-  old->seats().set_successor(fresh->seats());
-  common_instance = fresh;
-  announce(*fresh);
-  old->seats().shut_down();
-  setup().replaced.push_back(old);
-  if (!is_inside) old->threads().wait_until_gone(forever);
-}
-
 scheduler& current_scheduler() { return current_seating().owner(); }
 
 bool appoint_spare(seat& place, bool beyond_cap) noexcept {
   return place.pool->owner().threads().appoint(place, beyond_cap);
 }
-
-seating& common_seating() { return common_scheduler().seats(); }
 
 void run_seated(scheduler& pool, void (*function)(void*), void* argument) {
   run_seated(pool.seats(), function, argument);

@@ -116,6 +116,7 @@ void search(seat& self) noexcept {
 
 void work(seat& place) noexcept {
   place.last_loop = 0;  // The keeper before may have left a loop half done.
+  if (the_observer != nullptr) the_observer->keep(place);
   place.keeper.store(&this_thread());
   while (place.is_kept_by_this_thread()) {
     const bell::ticket heard = place.doorbell.listen();
@@ -125,6 +126,7 @@ void work(seat& place) noexcept {
     } else if (place.is_searching()) {
       search(place);
     } else {
+      const observed asleep{activity::sleep};
       place.doorbell.sleep(heard);
     }
   }

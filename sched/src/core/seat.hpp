@@ -9,6 +9,7 @@
 #include <numafork/topology/plan.hpp>
 
 #include "bell.hpp"
+#include "events.hpp"
 #include "inbox.hpp"
 #include "system.hpp"
 
@@ -137,6 +138,7 @@ struct alignas(cache_line) seat {
   atomic<int> absentees{0};  ///< Tasks that have left it for time off.
   atomic<int> blockers{0};   ///< Lenders that are in a blocking call.
   atomic<int> calls_out{0};  ///< Lenders that are in another pool.
+  atomic<const thread_log*> last_log{nullptr};  ///< For the trace: whom a thief robs.
   seat_counts counts;
 };
 

@@ -168,8 +168,15 @@ bool seating::rouse(seat& place) noexcept {
     if ((word & place.flag(summary::free)) == 0) return false;
     if (place.group->word.compare_exchange_weak(word, word | searching)) break;
   }
-  place.doorbell.ring();
+  place.pool->call_up(place);
   return true;
+}
+
+void seating::call_up(seat& sleeper) noexcept {
+  // A hint. Many read its line, so it is written only for a change.
+  if (is_hushed_.load(std::memory_order_relaxed))
+    is_hushed_.store(false, std::memory_order_relaxed);
+  sleeper.doorbell.ring();
 }
 
 bool seating::wants_seat(const seat& place) const noexcept {
@@ -188,8 +195,7 @@ void seating::wake(std::span<const route> ways, bool even_if_searched) noexcept 
       if (asleep == 0) break;
       seat& sleeper = first_of(*group, asleep);
       if (group->word.compare_exchange_weak(word, word | sleeper.flag(summary::searching))) {
-        sleeper.doorbell.ring();
-        return;
+        return call_up(sleeper);
       }
     }
   }
@@ -270,6 +276,7 @@ void seating::return_to(seat& place) noexcept {
     request wanted{std::span{place.routes}.first(1), &place, false};
     wait_in_line(wanted);
   }
+  sanitizer::acquire(&place);
   place.counts.set_idle(false);
 }
 
@@ -307,6 +314,7 @@ seat& seating::wait_in_line(request& wanted) noexcept {
     has_line_.store(true);
   }
   serve_line();
+  const observed waiting{activity::wait};
   for (bell& turn = bell_for(&wanted);;) {
     const bell::ticket heard = turn.listen();
     if (seat* const place = wanted.granted.load()) return *place;

@@ -31,7 +31,11 @@ class seating {
   [[nodiscard]] seat& operator[](int index) noexcept {
     return seats_[static_cast<std::size_t>(index)];
   }
-  [[nodiscard]] nanoseconds spin() const noexcept { return spin_; }
+  [[nodiscard]] nanoseconds spin() const noexcept {
+    return is_hushed_.load(std::memory_order_relaxed) ? nanoseconds{} : spin_;  // A hint.
+  }
+  /// Nobody spins from now until a sleeper is woken.
+  void hush() noexcept { is_hushed_.store(true, std::memory_order_relaxed); }
   [[nodiscard]] bool is_crowded() const noexcept { return crowded_; }
   [[nodiscard]] bool has_threads() const noexcept { return has_threads_; }
   [[nodiscard]] scheduler& owner() const noexcept { return *owner_; }
@@ -151,6 +155,7 @@ class seating {
   void group_seats(const plan& placement);
   void add_routes(seat& thief, const ring& victims);
   [[nodiscard]] seat& first_of(const summary& group, seat_mask some) noexcept;
+  void call_up(seat& sleeper) noexcept;
   void wake(std::span<const route> ways, bool even_if_searched) noexcept;
   [[nodiscard]] seat* take_free(std::span<const route> ways) noexcept;
   [[nodiscard]] seat* try_grant(const request& wanted) noexcept;
@@ -160,6 +165,9 @@ class seating {
   void set_free(seat& place, bool searches) noexcept;
   [[nodiscard]] bool has_work_for(const seat& place) const noexcept;
   [[nodiscard]] static bool replace_keeper(seat& place, bool beyond_cap) noexcept;
+  [[nodiscard]] bool has_time_off() const noexcept {
+    return waiters_.load() != 0 || absentees_.load() != 0;
+  }
   [[nodiscard]] urgency need_for_rescue(const node_seats& node) noexcept;
   [[nodiscard]] bool rescue(node_seats& node) noexcept;
   [[nodiscard]] bool is_idle() const noexcept;
@@ -180,6 +188,7 @@ class seating {
   std::vector<int> seat_on_cpu_;
   atomic<std::uint32_t> phase_{0};
   atomic<bool> has_line_{false};
+  atomic<bool> is_hushed_{false};
   atomic<const seat*> submitters_seat_{nullptr};
 
   alignas(cache_line) atomic<std::size_t> absentees_{0};

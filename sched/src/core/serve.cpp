@@ -76,10 +76,7 @@ void run_jobs(seat& self, lane& from) noexcept {
   runner->came_from = nullptr;
   const frame running{self, current_fp_mode(), frame::kind::root};
   do {
-    self.counts.count_tasks(1);
-    set_fp_mode(next->mode);
-    adopt_fp_mode(next->mode);
-    if (listener* const ended = next->run()) fire_all(ended);
+    if (listener* const ended = run_job(*next)) fire_all(ended);
   } while (jobs.goes_on() && (next = jobs.next()) != nullptr);
 }
 

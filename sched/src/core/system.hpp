@@ -14,6 +14,9 @@ using std::chrono::nanoseconds;
 /// Two lines, since processors prefetch them in pairs.
 inline constexpr std::size_t cache_line = 128;
 
+/// One more in the child of each fork. Never zero.
+inline constinit std::uint16_t process_generation = 1;
+
 /// A deadline that never comes.
 inline constexpr nanoseconds forever = nanoseconds::max();
 

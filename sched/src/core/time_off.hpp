@@ -37,6 +37,7 @@ class wait_for_pool {
 
   time_off away_;
   absence not_blocking_;
+  observed waiting_{activity::wait};
   seating* other_;
 };
 

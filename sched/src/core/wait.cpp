@@ -161,12 +161,24 @@ void wait_until_done(Awaited awaited) noexcept {
 
 }  // namespace
 
-void await(task& forked, deque& home) noexcept { wait_until_done(awaited_task{forked, home}); }
+void await(task& forked, deque& home) noexcept {
+  const observed waiting{activity::wait, {.forked = &forked}};
+  wait_until_done(awaited_task{forked, home});
+  sanitizer::acquire(&forked);
+}
 
 void await(const board& loops, std::uint64_t epoch) noexcept {
+  const observed waiting{activity::wait};
   wait_until_done(awaited_loop{loops, epoch});
 }
 
-void await(group_state& group) noexcept { wait_until_done(awaited_group{group}); }
+void await(group_state& group) noexcept {
+  if (group.pending.load() != 0) {
+    const observed waiting{activity::wait};
+    wait_until_done(awaited_group{group});
+  }
+  if (follows_forks) the_observer->follow_path(group.path);
+  sanitizer::acquire(&group);
+}
 
 }  // namespace numafork::detail

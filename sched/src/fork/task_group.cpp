@@ -2,6 +2,7 @@
 
 #include "../core/deque.hpp"
 #include "../core/frame.hpp"
+#include "../core/wait.hpp"
 
 namespace numafork {
 
@@ -32,7 +33,7 @@ std::size_t detail::run_half_here(task_group& group) noexcept {
 bool detail::wait_without_helping(task_group& group, nanoseconds deadline) noexcept {
   for (bell& news = bell_for(&group.state_);;) {
     const bell::ticket heard = news.listen();
-    if (group.state_.pending.load() == 0) return true;
+    if (group.state_.pending.load() == 0) return sanitizer::acquire(&group.state_), true;
     if (now() >= deadline || !news.sleep(heard, deadline)) return false;
   }
 }
@@ -40,7 +41,8 @@ bool detail::wait_without_helping(task_group& group, nanoseconds deadline) noexc
 void task_group::finish() {
   const detail::cleanup destructor;
   // After a join, lanes remain but nothing is pending.
-  if (state_.own_forks != 0 || state_.pending.load() != 0) detail::wait_for(state_);
+  const bool has_tasks = state_.own_forks != 0 || state_.pending.load() != 0;
+  has_tasks ? detail::wait_for(state_) : detail::await(state_);
   detail::release_lanes(state_);
   if (is_cancelled() && !destructor.is_unwinding()) reset();
 }

@@ -33,6 +33,7 @@ void run_on_each_worker(scheduler& pool, std::optional<int> numa_node, void (*fu
   outcome.pending.store(chosen.size());
   const errand job{function, argument, current_fp_mode(), &outcome};
   const std::lock_guard one_at_a_time{pool.errand_lock()};
+  sanitizer::release(&job);
   for (const int index : chosen) {
     seats[index].pending_errand.store(&job);
     seats[index].doorbell.ring();

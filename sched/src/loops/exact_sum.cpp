@@ -37,7 +37,9 @@ void exact_sum::add_overflow(std::size_t sign, wide amount) noexcept {
 exact_sum& exact_sum::operator+=(const exact_sum& other) noexcept {
   // Carries go upwards, so this order also suits adding a sum to itself.
   for (std::size_t sign = 0; sign < 2; ++sign) add_overflow(sign, other.overflows_[sign]);
-  for (std::size_t bin = bins_.size(); bin-- > 0;) add_to_bin(bin, other.bins_[bin]);
+  for (std::size_t bin = bins_.size(); bin-- > 0;) {
+    if (other.bins_[bin] != 0) add_to_bin(bin, other.bins_[bin]);
+  }
   specials_ |= other.specials_;
   return *this;
 }

@@ -78,7 +78,7 @@ class nested_loop {
   std::atomic<bool> failed_{false};
 };
 
-void run_in_pool(const loop_job& job) {
+void share_out(const loop_job& job) {
   const thread_state& self = this_thread();
   seating& pool = *self.current.pool;
   if (job.count == 1 || pool.size() == 1) return job.run(job.body, 0, job.count);
@@ -86,6 +86,10 @@ void run_in_pool(const loop_job& job) {
       self.current.is_root && newest(self) == nullptr && self.current.tasks->public_tasks() == 0;
   if (is_outermost && pool.loops().try_run(job, *self.current.place)) return;
   nested_loop{job, pool.size()}.run();
+}
+
+void run_in_pool(const loop_job& job) {
+  the_observer == nullptr ? share_out(job) : the_observer->run_loop(job, share_out);
 }
 
 }  // namespace

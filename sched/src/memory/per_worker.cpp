@@ -12,7 +12,7 @@ namespace numafork::detail {
 
 pool_member::pool_member()
     : pool_{&current_seating()},
-      is_common_{is_common(*pool_)},
+      is_common_{&pool_->owner() == started_common_scheduler()},
       workers_{static_cast<std::size_t>(pool_->size())} {}
 
 // Any other pool may be gone.

@@ -188,21 +188,21 @@ placement placement::for_shape(const box<3>& looped, const box<3>& stored) {
 }
 
 void* detail::allocate_placed(std::size_t count, std::size_t size, std::size_t alignment,
-                              const placement& where) {
+                              const placement& where, std::size_t lead) {
   if (count > (PTRDIFF_MAX / 2) / size) throw std::bad_alloc{};
   check_shape(where, count);
-  if (count * size < smallest_placed && !maps_small_blocks(where)) {
-    return ::operator new(count * size, heap_alignment(alignment));
+  if (lead + (count * size) < smallest_placed && !maps_small_blocks(where)) {
+    return ::operator new(lead + (count * size), heap_alignment(alignment));
   }
 
-  const layout elements{count, size, next_stagger(alignment)};
+  const layout elements{count, size, next_stagger(alignment) + lead};
   if (const int node = this_thread().only_node; node >= 0) {
     // If binding is refused, this thread is on that node, and will be the first to write.
     std::byte* const pages = map_aligned(elements.length(), std::max(page_size(), alignment));
     static_cast<void>(bind_pages({pages, elements.length()}, {&node, 1}));
-    return pages + elements.offset;
+    return pages + elements.offset - lead;
   }
-  return map_placed(elements, alignment, where) + elements.offset;
+  return map_placed(elements, alignment, where) + elements.offset - lead;
 }
 
 void detail::free_placed(void* memory, std::size_t bytes, std::size_t alignment,

@@ -1,5 +1,7 @@
 #include <numafork/memory/scratch.hpp>
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <mutex>
@@ -34,6 +36,7 @@ class alignas(detail::cache_line) shelf {
     kept_.erase(std::next(found).base());
     kept_bytes_ -= block.bytes;
     used_bytes_ += block.bytes;
+    detail::sanitizer::acquire(block.memory);
     return block;
   }
 
@@ -45,6 +48,7 @@ class alignas(detail::cache_line) shelf {
 
   void put(const scratch_block& block) noexcept {
     const std::lock_guard guard{lock_};
+    detail::sanitizer::release(block.memory);
     used_bytes_ -= block.bytes;
     try {
       kept_.push_back(block);
@@ -55,6 +59,9 @@ class alignas(detail::cache_line) shelf {
     // Sizes that are no longer asked for must not pile up.
     trim_to(4 * most_used_);
   }
+
+  /// Keeps it whole across a fork.
+  [[nodiscard]] detail::spin_lock& lock() noexcept { return lock_; }
 
   void clear() noexcept {
     const std::lock_guard guard{lock_};
@@ -76,7 +83,7 @@ class alignas(detail::cache_line) shelf {
     kept_.erase(kept_.begin(), oldest);
   }
 
-  std::mutex lock_;
+  detail::spin_lock lock_;
   std::vector<scratch_block> kept_;
   std::size_t kept_bytes_ = 0;
   std::size_t used_bytes_ = 0;
@@ -88,7 +95,18 @@ constexpr std::size_t task_shelves = 64;
 /// The first is for callers; tasks spread over the rest. Never destroyed, as the common pool is
 /// not.
 std::array<shelf, 1 + task_shelves>& shelves() {
-  static auto* const all = new std::array<shelf, 1 + task_shelves>;
+  static auto* const all = [] {
+    const detail::sanitizer::unseen hidden;
+    auto* const made = new std::array<shelf, 1 + task_shelves>;
+    const auto hold = [] {
+      std::ranges::for_each(shelves(), &detail::spin_lock::lock, &shelf::lock);
+    };
+    const auto let_go = [] {
+      std::ranges::for_each(shelves(), &detail::spin_lock::unlock, &shelf::lock);
+    };
+    pthread_atfork(hold, let_go, let_go);
+    return made;
+  }();
   return *all;
 }
 

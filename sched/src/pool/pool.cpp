@@ -18,64 +18,63 @@ void refuse_own_tasks(detail::seating& seats) {
 
 }  // namespace
 
-pool::pool(const pool_options& options)
-    : owned_{std::make_unique<detail::scheduler>(options)},
-      scheduler_{owned_.get()},
-      seats_{&owned_->seats()} {}
+pool::pool(const pool_options& options) : owned_{detail::scheduler::start(options)} {}
 
-pool::pool(detail::scheduler& common) noexcept : scheduler_{&common}, seats_{&common.seats()} {}
+pool::~pool() {
+  if (owned_ != nullptr) detail::scheduler::dispose(owned_);
+}
 
-pool::~pool() = default;
+detail::scheduler& pool::as_it_is() const noexcept {
+  return owned_ != nullptr ? *owned_ : *detail::started_common_scheduler();
+}
+
+detail::scheduler& pool::running() const { return as_it_is().running(); }
+
+detail::seating& pool::seats() const { return running().seats(); }
 
 void pool::shutdown() {
-  if (!owned_) throw std::logic_error{"numafork: the common pool cannot be shut down"};
-  seats_.load()->shut_down();
+  if (owned_ == nullptr) throw std::logic_error{"numafork: the common pool cannot be shut down"};
+  running().shut_down();
 }
 
-std::size_t pool::shutdown_now() {
-  shutdown();
-  const std::size_t cancelled = seats_.load()->abandon_jobs();
-  scheduler_.load()->stopper().request_stop();
-  return cancelled;
-}
+std::size_t pool::abandon_jobs() { return seats().abandon_jobs(); }
 
-bool pool::is_shutdown() const noexcept { return seats_.load()->is_refusing(); }
+std::stop_source& pool::stopper() { return running().stopper(); }
 
-bool pool::is_terminated() const noexcept {
-  return seats_.load()->is_stopped() && scheduler_.load()->threads().wait_until_gone({});
-}
+bool pool::is_shutdown() const noexcept { return as_it_is().is_shut_down(); }
+
+bool pool::is_terminated() const noexcept { return as_it_is().is_terminated(); }
 
 bool pool::wait_until_terminated(std::chrono::nanoseconds deadline) {
-  refuse_own_tasks(*seats_);
+  refuse_own_tasks(seats());
   const detail::wait_for_pool away{deadline};
-  return seats_.load()->wait_until_stopped(deadline) &&
-         scheduler_.load()->threads().wait_until_gone(deadline);
+  return seats().wait_until_stopped(deadline) && running().threads().wait_until_gone(deadline);
 }
 
 bool pool::wait_until_idle(std::chrono::nanoseconds deadline) {
-  refuse_own_tasks(*seats_);
+  refuse_own_tasks(seats());
   const detail::wait_for_pool away{deadline};
-  return seats_.load()->wait_until_idle(deadline);
+  return seats().wait_until_idle(deadline);
 }
 
-int pool::size() const noexcept { return seats_.load()->size(); }
+void pool::sleep_now() noexcept { as_it_is().hush(); }
 
-const std::string& pool::name() const noexcept { return scheduler_.load()->config().name; }
+int pool::size() const noexcept { return static_cast<int>(plan().workers.size()); }
 
-const plan& pool::plan() const noexcept { return scheduler_.load()->config().placement; }
+const std::string& pool::name() const noexcept { return as_it_is().config().name; }
 
-pool_stats pool::stats() const { return scheduler_.load()->stats(); }
+const plan& pool::plan() const noexcept { return as_it_is().config().placement; }
+
+pool_stats pool::stats() const { return running().stats(); }
 
 pool& common_pool() {
-  static pool* const common = new pool{detail::common_scheduler()};
+  static_cast<void>(detail::common_scheduler());
+  // Never destroyed, since static destructors may use it.
+  static pool* const common = [] {
+    const detail::sanitizer::unseen hidden;
+    return new pool{pool::common_tag{}};
+  }();
   return *common;
-}
-
-void detail::replan_common_pool() {
-  replan_common_scheduler([](scheduler& fresh) {
-    common_pool().scheduler_ = &fresh;
-    common_pool().seats_ = &fresh.seats();
-  });
 }
 
 void configure_common_pool(const pool_options& options) {

@@ -18,11 +18,12 @@
 #include <numafork/mpi/exploration.hpp>
 #include <numafork/mpi/ledgers.hpp>
 #include <numafork/pool/pool.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork::mpi {
 
 /// What every rank throws when one has failed. On that rank, the cause is nested in it.
-class task_error : public std::runtime_error {
+class NUMAFORK_API task_error : public std::runtime_error {
  public:
   task_error(int rank, const std::string& cause)
       : runtime_error{"numafork: rank " + std::to_string(rank) + " failed: " + cause},
@@ -87,7 +88,7 @@ constexpr bool check_transferable() {
 /// otherwise, or while MPI is not running, they throw std::logic_error. If a task throws, every
 /// rank throws task_error; if ranks disagree on the arguments, std::invalid_argument. The cluster
 /// stays usable.
-class cluster {
+class NUMAFORK_API cluster {
  public:
   /// Uses the common pool. If the communicator has all of a node's ranks, they divide its cores
   /// exactly, and the common pool restarts if that changes its plan. The communicator may then be

@@ -15,6 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork::mpi {
 
 class writer;
@@ -38,14 +40,14 @@ template <class T>
 concept travels_as_bytes = !has_codec<T> && std::is_trivially_copyable_v<T> &&
                            !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>;
 
-[[noreturn]] void throw_short_message();
+[[noreturn]] NUMAFORK_API void throw_short_message();
 
 }  // namespace detail
 
 template <class T>
 concept transferable = detail::has_codec<T> || detail::travels_as_bytes<T>;
 
-class writer {
+class NUMAFORK_API writer {
  public:
   template <transferable T>
   void write(const T& value) {

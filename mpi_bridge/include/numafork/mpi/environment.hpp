@@ -2,10 +2,12 @@
 
 #include <exception>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork::mpi {
 
 /// Starts MPI, with MPI_THREAD_FUNNELED, and ends it. It does neither if MPI has started already.
-class environment {
+class NUMAFORK_API environment {
  public:
   /// Throws std::logic_error after MPI_Finalize.
   environment();

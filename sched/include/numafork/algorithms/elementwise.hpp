@@ -40,22 +40,25 @@ template <class Iterator>
 }  // namespace detail
 
 template <indexable_range Range, std::invocable<std::ranges::range_reference_t<Range>> Function>
-void parallel_for_each(Range&& range, const Function& function) {
+void parallel_for_each(Range&& range, const Function& function, detail::origin from = {}) {
   const auto first = std::ranges::begin(range);
-  parallel_for(0, std::ranges::ssize(range), [&function, in = detail::element_of(first)](auto i) {
-    std::invoke(function, in(i));
-  });
+  parallel_for(
+      0, std::ranges::ssize(range),
+      [&function, in = detail::element_of(first)](auto i) { std::invoke(function, in(i)); },
+      grain{0, from});
 }
 
 /// `out` may be the input's beginning. Returns the end of the output.
 template <indexable_range Range, parallel_output Out,
           std::invocable<std::ranges::range_reference_t<Range>> Function>
-Out parallel_transform(Range&& range, Out out, const Function& function) {
+Out parallel_transform(Range&& range, Out out, const Function& function, detail::origin from = {}) {
   const auto first = std::ranges::begin(range);
-  parallel_for(0, std::ranges::ssize(range),
-               [&function, in = detail::element_of(first), to = detail::element_of(out)](auto i) {
-                 to(i) = std::invoke(function, in(i));
-               });
+  parallel_for(
+      0, std::ranges::ssize(range),
+      [&function, in = detail::element_of(first), to = detail::element_of(out)](auto i) {
+        to(i) = std::invoke(function, in(i));
+      },
+      grain{0, from});
   return out + std::ranges::ssize(range);
 }
 
@@ -64,19 +67,19 @@ Out parallel_transform(Range&& range, Out out, const Function& function) {
 template <indexable_range Range, class Init, class Combine,
           std::invocable<std::ranges::range_reference_t<Range>> Transform>
 [[nodiscard]] auto parallel_transform_reduce(Range&& range, Init init, const Combine& combine,
-                                             const Transform& transform) {
+                                             const Transform& transform, detail::origin from = {}) {
   using value = detail::reduced_t<
       Init, std::invoke_result_t<const Transform&, std::ranges::range_reference_t<Range>>, Combine>;
   auto start = static_cast<value>(std::move(init));
   if (std::ranges::empty(range)) return start;
   const auto first = std::ranges::begin(range);
-  return static_cast<value>(combine(
-      std::move(start),
-      detail::reduce_points<value>(index_range{0, std::ranges::ssize(range)},
-                                   [&transform, in = detail::element_of(first)](auto i) {
-                                     return static_cast<value>(std::invoke(transform, in(i)));
-                                   },
-                                   std::cref(combine), {})));
+  return static_cast<value>(
+      combine(std::move(start), detail::reduce_points<value>(
+                                    index_range{0, std::ranges::ssize(range)},
+                                    [&transform, in = detail::element_of(first)](auto i) {
+                                      return static_cast<value>(std::invoke(transform, in(i)));
+                                    },
+                                    std::cref(combine), grain{0, from})));
 }
 
 namespace detail {
@@ -84,19 +87,23 @@ namespace detail {
 /// The index of a match, or the size. Elements after the first match may not be tested; unless
 /// `earliest`, nor may any others.
 template <class Range, class Predicate>
-[[nodiscard]] std::ptrdiff_t find_index(Range& range, const Predicate& matches, bool earliest) {
+[[nodiscard]] std::ptrdiff_t find_index(Range& range, const Predicate& matches, bool earliest,
+                                        origin from) {
   const auto first = std::ranges::begin(range);
   const std::ptrdiff_t size = std::ranges::ssize(range);
   std::atomic<std::ptrdiff_t> limit{size};
-  parallel_for_chunks(0, size, [&, earliest, in = element_of(first)](auto part) {
-    // The limit only falls, so an old value costs time and nothing else.
-    for (auto i = part.first; i < part.last && i < limit.load(std::memory_order_relaxed); ++i) {
-      if (!std::invoke(matches, in(i))) continue;
-      const std::ptrdiff_t found = earliest ? i : 0;
-      for (auto old = limit.load(); found < old && !limit.compare_exchange_weak(old, found);) {
-      }
-    }
-  });
+  parallel_for_chunks(
+      0, size,
+      [&, earliest, in = element_of(first)](auto part) {
+        // The limit only falls, so an old value costs time and nothing else.
+        for (auto i = part.first; i < part.last && i < limit.load(std::memory_order_relaxed); ++i) {
+          if (!std::invoke(matches, in(i))) continue;
+          const std::ptrdiff_t found = earliest ? i : 0;
+          for (auto old = limit.load(); found < old && !limit.compare_exchange_weak(old, found);) {
+          }
+        }
+      },
+      grain{0, from});
   return limit;
 }
 
@@ -105,14 +112,16 @@ template <class Range, class Predicate>
 /// The first match, or the end. It stops early.
 template <indexable_range Range, std::predicate<std::ranges::range_reference_t<Range>> Predicate>
 [[nodiscard]] std::ranges::borrowed_iterator_t<Range> parallel_find_if(Range&& range,
-                                                                       const Predicate& matches) {
-  return std::ranges::begin(range) + detail::find_index(range, matches, true);
+                                                                       const Predicate& matches,
+                                                                       detail::origin from = {}) {
+  return std::ranges::begin(range) + detail::find_index(range, matches, true, from);
 }
 
 /// It stops at any match.
 template <indexable_range Range, std::predicate<std::ranges::range_reference_t<Range>> Predicate>
-[[nodiscard]] bool parallel_any_of(Range&& range, const Predicate& matches) {
-  return detail::find_index(range, matches, false) != std::ranges::ssize(range);
+[[nodiscard]] bool parallel_any_of(Range&& range, const Predicate& matches,
+                                   detail::origin from = {}) {
+  return detail::find_index(range, matches, false, from) != std::ranges::ssize(range);
 }
 
 }  // namespace numafork

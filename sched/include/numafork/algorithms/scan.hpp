@@ -17,23 +17,26 @@ namespace numafork {
 namespace detail {
 
 /// Calls use(block, first, last) for each block, in parallel.
-void for_blocks(pieces blocks, const auto& use) {
-  parallel_for(std::uint64_t{0}, blocks.number(), [blocks, &use](std::uint64_t block) {
-    use(block, static_cast<std::ptrdiff_t>(blocks.first(block)),
-        static_cast<std::ptrdiff_t>(blocks.last(block)));
-  });
+void for_blocks(pieces blocks, origin from, const auto& use) {
+  parallel_for(
+      std::uint64_t{0}, blocks.number(),
+      [blocks, &use](std::uint64_t block) {
+        use(block, static_cast<std::ptrdiff_t>(blocks.first(block)),
+            static_cast<std::ptrdiff_t>(blocks.last(block)));
+      },
+      grain{0, from});
 }
 
 /// The blocks depend on the length alone, so the bits do too.
 template <bool Inclusive, class T, class Range, class Out, class Combine>
-Out scan(Range& range, Out out, std::optional<T> init, const Combine& combine) {
+Out scan(Range& range, Out out, std::optional<T> init, const Combine& combine, origin from) {
   constexpr std::uint64_t block_size = 4096;
   const auto in = std::ranges::begin(range);
   const pieces blocks{static_cast<std::uint64_t>(std::ranges::size(range)), block_size};
 
   // What comes before each block. The last block's own total is never needed.
   std::vector<std::optional<T>> before(std::max<std::uint64_t>(blocks.number(), 1));
-  for_blocks({(before.size() - 1) * block_size, block_size},
+  for_blocks({(before.size() - 1) * block_size, block_size}, from,
              [&](auto block, auto first, auto last) {
                T total = static_cast<T>(in[first]);
                while (++first < last) total = static_cast<T>(combine(std::move(total), in[first]));
@@ -44,7 +47,7 @@ Out scan(Range& range, Out out, std::optional<T> init, const Combine& combine) {
     if (next[-1]) *next = static_cast<T>(combine(T{*next[-1]}, std::move(**next)));
   }
 
-  for_blocks(blocks, [&](auto block, auto first, auto last) {
+  for_blocks(blocks, from, [&](auto block, auto first, auto last) {
     T total = before[block] ? std::move(*before[block]) : static_cast<T>(in[first]);
     if (!before[block]) out[first++] = total;
     for (; first < last; ++first) {
@@ -64,21 +67,24 @@ Out scan(Range& range, Out out, std::optional<T> init, const Combine& combine) {
 /// Writes the running totals, each with its own element. `combine` need only be associative, and
 /// the bits are reproducible. `out` may be the input's beginning. Returns the end of the output.
 template <indexable_range Range, parallel_output Out, class Combine = std::plus<>>
-Out parallel_inclusive_scan(Range&& range, Out out, const Combine& combine = {}) {
-  return detail::scan<true, std::ranges::range_value_t<Range>>(range, out, std::nullopt, combine);
+Out parallel_inclusive_scan(Range&& range, Out out, const Combine& combine = {},
+                            detail::origin from = {}) {
+  return detail::scan<true, std::ranges::range_value_t<Range>>(range, out, std::nullopt, combine,
+                                                               from);
 }
 
 /// The same, but the totals start at `init`, and each is without its own element.
 template <indexable_range Range, parallel_output Out, class Init, class Combine = std::plus<>>
-Out parallel_exclusive_scan(Range&& range, Out out, Init init, const Combine& combine = {}) {
+Out parallel_exclusive_scan(Range&& range, Out out, Init init, const Combine& combine = {},
+                            detail::origin from = {}) {
   using value = detail::reduced_t<Init, std::ranges::range_reference_t<Range>, Combine>;
-  return detail::scan<false, value>(range, out, static_cast<value>(std::move(init)), combine);
+  return detail::scan<false, value>(range, out, static_cast<value>(std::move(init)), combine, from);
 }
 
 /// Copies the matches, in order, and tests each element once. Returns the end of the output.
 template <indexable_range Range, parallel_output Out,
           std::predicate<std::ranges::range_reference_t<Range>> Predicate>
-Out parallel_copy_if(Range&& range, Out out, const Predicate& matches) {
+Out parallel_copy_if(Range&& range, Out out, const Predicate& matches, detail::origin from = {}) {
   const auto in = std::ranges::begin(range);
   const auto blocks = detail::leaves_for(static_cast<std::uint64_t>(std::ranges::size(range)));
   // One bit for each element, in words that no two blocks share.
@@ -86,7 +92,7 @@ Out parallel_copy_if(Range&& range, Out out, const Predicate& matches) {
   std::vector<std::uint64_t> kept(blocks.number() * words);
   std::vector<std::ptrdiff_t> starts(blocks.number() + 1);
 
-  detail::for_blocks(blocks, [&](auto block, auto first, auto last) {
+  detail::for_blocks(blocks, from, [&](auto block, auto first, auto last) {
     std::ptrdiff_t count = 0;
     for (std::size_t word = block * words; first < last; ++word) {
       std::uint64_t bits = 0;
@@ -99,7 +105,7 @@ Out parallel_copy_if(Range&& range, Out out, const Predicate& matches) {
     starts[block + 1] = count;
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  detail::for_blocks(blocks, [&](auto block, auto first, auto last) {
+  detail::for_blocks(blocks, from, [&](auto block, auto first, auto last) {
     Out to = out + starts[block];
     for (std::size_t word = block * words; first < last; ++word, first += 64) {
       for (std::uint64_t bits = kept[word]; bits != 0; bits &= bits - 1) {

@@ -239,7 +239,8 @@ template <class Iterator, class Less>
 /// elements depends only on the input. If `less` throws, the elements' values are unspecified.
 template <class Range, class Less = std::less<>>
   requires parallel_sortable<Range, Less>
-void parallel_sort(Range&& range, const Less& less = {}) {
+void parallel_sort(Range&& range, const Less& less = {}, detail::origin from = {}) {
+  const detail::named_episode sorting{detail::activity::region, "parallel_sort", from};
   const auto first = std::ranges::begin(range);
   const std::ptrdiff_t length = std::ranges::ssize(range);
   if (detail::is_sorted(first, length, less)) return;
@@ -250,7 +251,8 @@ void parallel_sort(Range&& range, const Less& less = {}) {
 /// The same, but equal elements keep their order. It takes memory for a second copy of the range.
 template <class Range, class Less = std::less<>>
   requires parallel_sortable<Range, Less>
-void parallel_stable_sort(Range&& range, const Less& less = {}) {
+void parallel_stable_sort(Range&& range, const Less& less = {}, detail::origin from = {}) {
+  const detail::named_episode sorting{detail::activity::region, "parallel_stable_sort", from};
   using value = std::ranges::range_value_t<Range>;
   const auto first = std::ranges::begin(range);
   const std::ptrdiff_t length = std::ranges::ssize(range);

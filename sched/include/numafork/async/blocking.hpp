@@ -5,12 +5,13 @@
 
 #include <numafork/core/enter.hpp>
 #include <numafork/fork/call_task.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork {
 namespace detail {
-void run_blocking(void (*function)(void*), void* argument);
+NUMAFORK_API void run_blocking(void (*function)(void*), void* argument);
 /// For a function that waits for tasks. Throws std::system_error before the call, as a wait may.
-void run_waiting(void (*function)(void*), void* argument);
+NUMAFORK_API void run_waiting(void (*function)(void*), void* argument);
 }  // namespace detail
 
 /// Calls `function`, which may sleep or wait, on this thread, and returns its result. Meanwhile the

@@ -12,6 +12,7 @@
 #include <numafork/async/deadline.hpp>
 #include <numafork/async/future_state.hpp>
 #include <numafork/fork/call_task.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork {
 
@@ -23,7 +24,7 @@ concept submittable = std::constructible_from<std::decay_t<Function>, Function> 
 
 namespace detail {
 
-[[noreturn]] void throw_empty_future();
+[[noreturn]] NUMAFORK_API void throw_empty_future();
 
 struct future_access;
 

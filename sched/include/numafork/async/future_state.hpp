@@ -15,12 +15,14 @@
 #include <numafork/core/enter.hpp>
 #include <numafork/core/errors.hpp>
 #include <numafork/core/job.hpp>
+#include <numafork/core/module.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork::detail {
 
 /// It is freed once it is ready and nothing refers to it. By then its function is gone, so freeing
 /// one never leads to freeing a chain of others.
-class future_state : public job {
+class NUMAFORK_API future_state : public job {
  public:
   [[nodiscard]] bool is_ready() const noexcept { return (word_.load() & ready) != 0; }
 
@@ -79,7 +81,8 @@ class future_state : public job {
     has_listeners = 4,  // It comes with a reference, for whoever finishes.
     was_read = 8,
     expects_cancellation = 16,
-    one_reference = 32,
+    is_orphaned = 32,
+    one_reference = 64,
   };
 
   void destroy() noexcept {
@@ -89,6 +92,8 @@ class future_state : public job {
     delete this;
   }
 
+  void fail_if_inherited() noexcept;
+  bool wait_for_job(std::chrono::nanoseconds deadline);
   void report_if_unread() noexcept;
   [[nodiscard]] static listener* tell_others(future_state* finished, std::uint32_t before) noexcept;
   [[nodiscard]] listener* take_listeners() noexcept;
@@ -144,7 +149,9 @@ template <class Function>
 class call_state : public result_state<job_result_t<Function>> {
  public:
   template <class From>
-  call_state(std::in_place_t /*unused*/, From&& from) : function_(std::forward<From>(from)) {}
+  call_state(std::in_place_t /*unused*/, From&& from) : function_(std::forward<From>(from)) {
+    keep_code_of<call_state>();
+  }
 
   ~call_state() override {
     if (!this->is_ready()) std::destroy_at(std::addressof(function_));  // Its pool refused it.
@@ -218,7 +225,9 @@ template <class Function>
 class detached_job final : public job {
  public:
   template <class From>
-  detached_job(std::in_place_t /*unused*/, From&& from) : function_(std::forward<From>(from)) {}
+  detached_job(std::in_place_t /*unused*/, From&& from) : function_(std::forward<From>(from)) {
+    keep_code_of<detached_job>();
+  }
 
   listener* run() noexcept override {
     try {

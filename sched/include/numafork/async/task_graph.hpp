@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork {
 namespace detail {
 
@@ -32,7 +34,7 @@ struct graph_contents;
 
 /// Tasks with dependences, built once and run any number of times. One thread at a time may use a
 /// graph; changing or running one that is running throws std::logic_error.
-class task_graph {
+class NUMAFORK_API task_graph {
  public:
   /// Names one of a graph's tasks.
   class node {

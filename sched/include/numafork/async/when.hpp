@@ -27,9 +27,8 @@ class junction final : public call_state<Function> {
 
   void listen_to(const std::vector<future_state*>& inputs) noexcept {
     if (inputs.empty()) return fire_all(claim() ? this->run() : nullptr);
-    // Only a junction of nothing has no pool.
     const auto first =
-        std::ranges::find_if(inputs, [](const job* each) { return each->home != nullptr; });
+        std::ranges::find_if(inputs, [](const job* each) { return has_pool(*each); });
     if (first != inputs.end()) {
       this->home = (*first)->home;
       this->generation = (*first)->generation;
@@ -106,9 +105,6 @@ auto get_all(std::vector<future<T>>& futures) {
     return results;
   }
 }
-
-template <class T>
-using or_monostate = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
 
 template <class Function, class T = std::invoke_result_t<Function>>
 or_monostate<T> value_or_monostate(const Function& function) {

@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <new>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork::detail {
 
 /// A thread's spare memory for tasks of one size. Blocks are cut from slabs, so that a thief that
 /// frees many does not fight their forker for malloc's lock. A slab is freed with its last block.
-class block_cache {
+class NUMAFORK_API block_cache {
  public:
   /// With the word that finds its slab, each is a multiple of 16.
   static constexpr std::size_t small = 88;

@@ -5,16 +5,21 @@
 #include <type_traits>
 #include <utility>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork::detail {
 
 class scheduler;
 
 /// The pool that the thread is in, or has left to block, or else the common one, which this starts
 /// if need be.
-[[nodiscard]] scheduler& current_scheduler();
+[[nodiscard]] NUMAFORK_API scheduler& current_scheduler();
+
+/// Restarts the common pool if it has started, and set_exact_share has since changed its plan.
+NUMAFORK_API void replan_common_pool();
 
 /// Calls `function(argument)` on this thread, seated in `pool`. Throws rejected_error.
-void run_seated(scheduler& pool, void (*function)(void*), void* argument);
+NUMAFORK_API void run_seated(scheduler& pool, void (*function)(void*), void* argument);
 
 /// Room for a function's result, which may be void or a reference. It does not know if it is full.
 template <class Result>

@@ -9,6 +9,7 @@
 #include <numafork/core/block_cache.hpp>
 #include <numafork/core/primitives.hpp>
 #include <numafork/core/task.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork::detail {
 
@@ -148,22 +149,25 @@ template <class Edit>
 // The slow paths.
 
 /// Finishes a diverted push. Outside a pool it undoes the push and returns false.
-[[nodiscard]] bool publish(task* below) noexcept;
+[[nodiscard]] NUMAFORK_API bool publish(task* below) noexcept;
 
 /// Finishes a diverted push, and returns the deque that has the task. Outside a pool that is one of
 /// the common pool's; if that cannot start, this undoes the push and throws.
-deque& publish_anywhere(task& forked, task* below);
+NUMAFORK_API deque& publish_anywhere(task& forked, task* below);
 
 /// After a failed pop: takes the task back and returns true, or waits until it has run elsewhere.
-[[nodiscard]] bool reclaim_or_wait(task& forked) noexcept;
+[[nodiscard]] NUMAFORK_API bool withdraw_or_wait(task& forked) noexcept;
+
+/// The same for a caller that would run it, so this may do that.
+[[nodiscard]] NUMAFORK_API bool reclaim_or_wait(task& forked) noexcept;
 
 /// The same for a task forked on `home`, from any thread and in any order.
-[[nodiscard]] bool reclaim_or_wait(task& forked, deque& home) noexcept;
+[[nodiscard]] NUMAFORK_API bool reclaim_or_wait(task& forked, deque& home) noexcept;
 
 /// Runs and waits for the group's tasks. Throws std::logic_error if one of them is the caller.
-void wait_for(group_state& group);
+NUMAFORK_API void wait_for(group_state& group);
 
 /// Frees the lanes of a group that has no tasks left.
-void release_lanes(group_state& group) noexcept;
+NUMAFORK_API void release_lanes(group_state& group) noexcept;
 
 }  // namespace numafork::detail

@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include <numafork/core/fork_path.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork::detail {
 
@@ -25,7 +26,7 @@ class listener {
   ~listener() = default;
 };
 
-void fire_all(listener* first) noexcept;
+NUMAFORK_API void fire_all(listener* first) noexcept;
 
 struct job_links {
   job_links* older;
@@ -47,22 +48,25 @@ class job : public job_links, public block_allocated {
   stage at = stage::taken;  ///< The lane's locks guard it.
 };
 
+/// False if it was never queued, or was queued in the parent of a fork.
+[[nodiscard]] NUMAFORK_API bool has_pool(const job& work) noexcept;
+
 // If these two throw, the job is still the caller's.
 
 /// Queues a job; a pool with no workers runs it here. Throws rejected_error, or
 /// std::invalid_argument if the node has no worker.
-void enqueue(seating& pool, job& work, std::optional<int> numa_node);
+NUMAFORK_API void enqueue(seating& pool, job& work, std::optional<int> numa_node);
 
 /// Has the pool of `leader` accept a job, but not run it before deliver. Throws rejected_error.
-void hold(job& follower, const job& leader);
+NUMAFORK_API void hold(job& follower, const job& leader);
 
 /// Queues a held job, unless it was withdrawn.
-[[nodiscard]] listener* deliver(job& follower) noexcept;
+[[nodiscard]] NUMAFORK_API listener* deliver(job& follower) noexcept;
 
 /// Passes an exception that nobody will read to the handler of the job's pool.
-void report_unread(const job& work, const std::exception_ptr& error) noexcept;
+NUMAFORK_API void report_unread(const job& work, const std::exception_ptr& error) noexcept;
 
 /// Stopped by shutdown_now of the pool that the caller runs in.
-[[nodiscard]] std::stop_token pool_stop_token() noexcept;
+[[nodiscard]] NUMAFORK_API std::stop_token pool_stop_token() noexcept;
 
 }  // namespace numafork::detail

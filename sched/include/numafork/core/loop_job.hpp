@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <numafork/core/episode.hpp>
+
 namespace numafork::detail {
 
 /// Where part `part` of `parts` starts in [0, count). Loops and placed memory both follow this.
@@ -44,6 +46,11 @@ class call_site {
   std::array<std::atomic<std::uint32_t>, 64> rates_{};
 };
 
+/// The site of a call from C or Fortran.
+struct foreign_site : call_site {
+  const void* code = nullptr;  ///< The call's return address.
+};
+
 /// A loop over [0, count), with its types erased.
 struct loop_job {
   static constexpr std::size_t largest_copy = 64;
@@ -54,6 +61,7 @@ struct loop_job {
   std::size_t copyable_size;  ///< If not 0, a copy of this many of the body's bytes will do.
   std::uint64_t count;
   call_site* site;
+  origin from{std::source_location{}};
 };
 
 }  // namespace numafork::detail

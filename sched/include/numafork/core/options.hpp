@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include <numafork/topology/plan.hpp>
+
 namespace numafork {
 
 /// How to start a pool. An option that is not set here is read from the environment.
@@ -41,5 +43,10 @@ struct pool_options {
   /// on several at once. By default it is printed on stderr.
   std::function<void(std::exception_ptr)> on_error{};
 };
+
+namespace detail {
+/// The options that shape a plan, completed from the environment. Throws std::invalid_argument.
+[[nodiscard]] NUMAFORK_API plan_options plan_options_of(const pool_options& options);
+}  // namespace detail
 
 }  // namespace numafork

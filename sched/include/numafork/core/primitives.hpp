@@ -3,6 +3,8 @@
 
 #include <atomic>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork::detail {
 
 template <class T>
@@ -20,7 +22,8 @@ inline void light_fence() noexcept { std::atomic_signal_fence(std::memory_order_
 struct thread_state;
 
 // Initial-exec keeps __tls_get_addr off the fork path in shared libraries.
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local thread_state thread_instance;
+[[gnu::tls_model(
+    "initial-exec")]] NUMAFORK_API extern constinit thread_local thread_state thread_instance;
 
 [[nodiscard]] inline thread_state& this_thread() noexcept { return thread_instance; }
 

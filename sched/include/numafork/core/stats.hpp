@@ -6,10 +6,12 @@
 #include <string>
 #include <vector>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork {
 
 /// What a worker has done since its pool started, with the callers that worked on its seat.
-struct worker_stats {
+struct NUMAFORK_API worker_stats {
   /// Submitted, invoked, stolen and graph tasks. A fork that its own joiner runs is only a call.
   std::uint64_t tasks = 0;
   std::vector<std::uint64_t> steals_by_ring;  ///< One entry for each ring of its steal order.
@@ -20,7 +22,7 @@ struct worker_stats {
   [[nodiscard]] std::uint64_t steals() const;
 };
 
-struct pool_stats {
+struct NUMAFORK_API pool_stats {
   std::vector<worker_stats> workers;
 
   // A moment's counts, each taken at a slightly different time.
@@ -34,6 +36,6 @@ struct pool_stats {
 };
 
 /// The statistics as a table.
-[[nodiscard]] std::string to_string(const pool_stats& stats);
+[[nodiscard]] NUMAFORK_API std::string to_string(const pool_stats& stats);
 
 }  // namespace numafork

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include <numafork/core/primitives.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork::detail {
 
@@ -33,7 +34,11 @@ struct task {
   };
 
   void (*run)(task&) noexcept;  ///< Null marks a group_task.
-  task* below;                  ///< The next older private task.
+  union {
+    task* below;  ///< The next older private task.
+    std::int64_t
+        path;  ///< For the profile: the longest chain of work up to its fork, then its end.
+  };
   union {
     queue_position position;  ///< Until it is taken.
     scope_ref runner;         ///< Afterwards: the scope that ends when it has run.
@@ -43,7 +48,7 @@ struct task {
 };
 
 /// What the scheduler knows of a task_group.
-struct group_state {
+struct NUMAFORK_API group_state {
   enum : unsigned { cancelled = 1, failing = 2, failed = 4 };
 
   explicit group_state(scope_ref here) noexcept : born_in{here} {}
@@ -60,6 +65,7 @@ struct group_state {
   atomic<bool> has_strangers{false};    ///< Something else than `born_in` or its tasks has forked.
   atomic<bool> is_being_joined{false};  ///< In `born_in`.
   std::exception_ptr error;
+  atomic<std::int64_t> path{0};     ///< For the profile: the longest of its tasks'.
   std::array<std::byte, 56> apart;  ///< Thieves read the above at each of their forks.
   std::size_t own_forks = 0;        ///< Made in `born_in`, and not popped there.
 };

@@ -5,6 +5,7 @@
 #include <exception>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 #include <numafork/core/enter.hpp>
 #include <numafork/core/task.hpp>
@@ -18,6 +19,9 @@ concept callable =
                                  std::move_constructible<std::invoke_result_t<Function>>);
 
 namespace detail {
+
+template <class T>
+using or_monostate = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
 
 /// Small temporaries are copied, so that their captures can stay in registers.
 template <class Function, std::size_t Largest = 64>

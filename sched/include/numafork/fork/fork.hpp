@@ -5,10 +5,11 @@
 
 #include <numafork/core/fork_path.hpp>
 #include <numafork/fork/call_task.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork {
 namespace detail {
-[[noreturn]] void throw_joined_twice();
+[[noreturn]] NUMAFORK_API void throw_joined_twice();
 }
 
 /// A forked task. It holds the task itself, so it can be neither copied nor moved.

@@ -15,8 +15,7 @@ namespace detail {
 
 /// A callable's element in join's result.
 template <class Function>
-using joined_t = std::conditional_t<std::is_void_v<std::invoke_result_t<Function>>, std::monostate,
-                                    std::invoke_result_t<Function>>;
+using joined_t = or_monostate<std::invoke_result_t<Function>>;
 
 /// One of join's callables, by value or by reference, made to return something.
 template <class Function>
@@ -36,7 +35,7 @@ struct branch {
 template <class Function>
 [[gnu::cold, gnu::noinline]] void abandon(call_task<Function>& sibling) noexcept {
   const cleanup destructor;
-  if (!pop(this_thread(), sibling) && !reclaim_or_wait(sibling)) sibling.discard_outcome();
+  if (!pop(this_thread(), sibling) && !withdraw_or_wait(sibling)) sibling.discard_outcome();
 }
 
 /// If its scope ends by an exception, drops a task or, if that has started, waits for it.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <numafork/core/fork_path.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork {
 
@@ -19,11 +20,12 @@ namespace detail {
 
 /// Takes every other one of the group's waiting tasks, oldest first, and calls them on this thread,
 /// which has no seat. Returns how many. The group must not be destroyed meanwhile.
-std::size_t run_half_here(task_group& group) noexcept;
+NUMAFORK_API std::size_t run_half_here(task_group& group) noexcept;
 
 /// Whether a group has no task by a time of std::chrono::steady_clock. Those forked by the frame
 /// that made it may be missed.
-bool wait_without_helping(task_group& group, std::chrono::nanoseconds deadline) noexcept;
+NUMAFORK_API bool wait_without_helping(task_group& group,
+                                       std::chrono::nanoseconds deadline) noexcept;
 
 template <class Function>
 class member_task final : public group_task, public block_allocated {
@@ -55,7 +57,7 @@ class member_task final : public group_task, public block_allocated {
 }  // namespace detail
 
 /// Any number of tasks that are joined together. A group may be used again after each join.
-class task_group {
+class NUMAFORK_API task_group {
  public:
   task_group() noexcept : state_{detail::this_thread().current.scope} {}
   task_group(const task_group&) = delete;

@@ -4,26 +4,34 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <source_location>
 #include <type_traits>
 #include <utility>
 
 #include <numafork/core/loop_job.hpp>
 #include <numafork/fork/call_task.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork {
 
 /// Overrides a loop's automatic grain: it is cut at multiples of this many iterations. 0 is
 /// automatic.
 struct grain {
+  constexpr grain(std::source_location line = std::source_location::current()) noexcept
+      : from{line} {}
+  explicit constexpr grain(std::uint64_t iterations, detail::origin where = {}) noexcept
+      : size{iterations}, from{where} {}
+
   std::uint64_t size = 0;
+  detail::origin from;  ///< As each loop's last argument, it also tells the profile where that is.
 };
 
 namespace detail {
 
 /// Runs a loop of at least one iteration, in the caller's pool or else the common one.
-void run_loop(const loop_job& job);
+NUMAFORK_API void run_loop(const loop_job& job);
 
-[[noreturn]] void throw_bad_range(const char* why);
+[[noreturn]] NUMAFORK_API void throw_bad_range(const char* why);
 
 template <class Body>
 inline constinit call_site site_of;
@@ -41,14 +49,15 @@ template <class Function>
 
 /// Calls body(first, last) in parallel for parts that cover [0, count). It may copy `body`.
 template <class Body>
-void for_chunks(std::uint64_t count, const Body& body) {
+void for_chunks(std::uint64_t count, origin from, const Body& body) {
   static_assert(std::is_trivially_copy_constructible_v<Body>);
   constexpr bool fits = sizeof(Body) <= loop_job::largest_copy && alignof(Body) <= 64;
   const auto run = [](const void* erased, std::uint64_t first, std::uint64_t last) {
     const Body local = *static_cast<const Body*>(erased);
     local(first, last);
   };
-  if (count != 0) run_loop({run, &body, fits ? sizeof(Body) : 0, count, &site_of<Body>});
+  call_site* const site = from.foreign != nullptr ? from.foreign : &site_of<Body>;
+  if (count != 0) run_loop({run, &body, fits ? sizeof(Body) : 0, count, site, from});
 }
 
 /// `count` iterations, cut into pieces of one size, and a last that may be shorter.
@@ -66,9 +75,9 @@ struct pieces {
 /// The same, with one call for each grain if that is given.
 template <class Body>
 void for_chunks(std::uint64_t count, grain given, const Body& body) {
-  if (given.size == 0) return for_chunks(count, body);
+  if (given.size == 0) return for_chunks(count, given.from, body);
   const pieces grains{count, given.size};
-  for_chunks(grains.number(), [grains, body](std::uint64_t first, std::uint64_t last) {
+  for_chunks(grains.number(), given.from, [grains, body](std::uint64_t first, std::uint64_t last) {
     for (; first < last; ++first) body(grains.first(first), grains.last(first));
   });
 }

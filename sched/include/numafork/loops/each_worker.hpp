@@ -5,12 +5,13 @@
 #include <optional>
 
 #include <numafork/core/enter.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork {
 namespace detail {
 
-void run_on_each_worker(scheduler& pool, std::optional<int> numa_node, void (*function)(void*),
-                        void* argument);
+NUMAFORK_API void run_on_each_worker(scheduler& pool, std::optional<int> numa_node,
+                                     void (*function)(void*), void* argument);
 
 template <class Function>
 void on_each_worker(scheduler& pool, const Function& function, std::optional<int> numa_node) {

@@ -5,11 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork {
 
 /// Adds doubles with no rounding, so the order of adding and merging makes no difference. It is
 /// trivially copyable, and uses no floating-point arithmetic. One thread at a time may change it.
-class exact_sum {
+class NUMAFORK_API exact_sum {
  public:
   exact_sum& operator+=(double term) noexcept {
     const auto bits = std::bit_cast<std::uint64_t>(term);

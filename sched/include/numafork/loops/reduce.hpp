@@ -100,12 +100,30 @@ template <class T, class Space, class Point, class Combine>
   return leaf_of_rows<T>(space, fold_row, combine);
 }
 
+/// An exact_sum for each seat of the caller's pool. Their order does not matter, so they need no
+/// tree.
+class NUMAFORK_API exact_parts {
+ public:
+  exact_parts();
+  ~exact_parts();
+  exact_parts(const exact_parts&) = delete;
+  exact_parts& operator=(const exact_parts&) = delete;
+
+  [[nodiscard]] exact_sum& own() noexcept;
+  [[nodiscard]] exact_sum total() const noexcept;
+
+ private:
+  struct part;
+  std::size_t seats_;
+  part* parts_;
+};
+
 /// The space is not empty.
 template <class T, class Space, class Point, class Combine>
 [[nodiscard]] T reduce_points(const Space& space, const Point& point, const Combine& combine,
                               grain given) {
   return reduce_leaves<T>(leaves_for(space.size(), given), leaf_of_points<T>(space, point, combine),
-                          combine);
+                          combine, given.from);
 }
 
 }  // namespace detail
@@ -121,7 +139,7 @@ template <class Space, class Identity, row_function<Space> Map,
   const auto joiner = detail::carried<Combine>(combine);
   return detail::reduce_leaves<value>(
       detail::leaves_for(space.size(), given),
-      detail::leaf_of_rows<value>(space, detail::carried<Map>(map), joiner), joiner);
+      detail::leaf_of_rows<value>(space, detail::carried<Map>(map), joiner), joiner, given.from);
 }
 
 /// The same, with a value for each point.
@@ -162,19 +180,20 @@ template <class Space, point_function<Space> Map>
 /// Adds the points' values with no rounding. Merge the result with other ranks', or take its
 /// value().
 template <class Space, point_function<Space> Map>
-[[nodiscard]] exact_sum parallel_exact_sum(const Space& space, Map&& map) {
-  const std::uint64_t count = space.size();
-  if (count == 0) return {};
-  const auto leaf = [space, point = detail::carried<Map>(map)](std::uint64_t from,
-                                                               std::uint64_t to) {
-    exact_sum total;
-    space.for_rows(from, to, [&](auto... where) {
-      const auto [row, at] = detail::along_row(point, where...);
-      for (auto k = row.first; k < row.last; ++k) total += at(k);
-    });
-    return total;
-  };
-  return detail::reduce_leaves<exact_sum>(detail::leaves_for(count), leaf, std::plus<>{});
+[[nodiscard]] exact_sum parallel_exact_sum(const Space& space, Map&& map,
+                                           detail::origin from = {}) {
+  if (space.size() == 0) return {};
+  detail::exact_parts parts;
+  detail::for_chunks(
+      space.size(), from,
+      [&parts, space, point = detail::carried<Map>(map)](std::uint64_t first, std::uint64_t last) {
+        exact_sum& total = parts.own();
+        space.for_rows(first, last, [&](auto... where) {
+          const auto [row, at] = detail::along_row(point, where...);
+          for (auto k = row.first; k < row.last; ++k) total += at(k);
+        });
+      });
+  return parts.total();
 }
 
 // The same over [first, last).
@@ -206,8 +225,9 @@ template <loop_bound First, loop_bound Last, point_function<index_range<index_t<
 }
 
 template <loop_bound First, loop_bound Last, point_function<index_range<index_t<First, Last>>> Map>
-[[nodiscard]] exact_sum parallel_exact_sum(First first, Last last, Map&& map) {
-  return parallel_exact_sum(index_range{first, last}, std::forward<Map>(map));
+[[nodiscard]] exact_sum parallel_exact_sum(First first, Last last, Map&& map,
+                                           detail::origin from = {}) {
+  return parallel_exact_sum(index_range{first, last}, std::forward<Map>(map), from);
 }
 
 }  // namespace numafork

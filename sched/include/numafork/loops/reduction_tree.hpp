@@ -189,7 +189,8 @@ class reduction_tree {
 
 /// Reduces [0, leaves.count), which is not empty. leaf(first, last) gives a leaf's value.
 template <class T, class Leaf, class Combine>
-[[nodiscard]] T reduce_leaves(pieces leaves, const Leaf& leaf, const Combine& combine) {
+[[nodiscard]] T reduce_leaves(pieces leaves, const Leaf& leaf, const Combine& combine,
+                              origin from) {
   using tree = reduction_tree<T, Leaf, Combine>;
   using slot = typename tree::slot;
   const std::uint64_t number = leaves.number();
@@ -199,7 +200,7 @@ template <class T, class Leaf, class Combine>
   if (number > nearby.size()) far.reset(new slot[number]);
 
   const tree whole{leaves, leaf, combine, far ? far.get() : nearby.data()};
-  for_chunks(number, whole);
+  for_chunks(number, from, whole);
   return whole.collect(0, number);
 }
 

@@ -12,12 +12,13 @@
 
 #include <numafork/core/fork_path.hpp>
 #include <numafork/memory/allocator.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork {
 namespace detail {
 
 /// Remembers which pool something was made for.
-class pool_member {
+class NUMAFORK_API pool_member {
  public:
   pool_member();
 
@@ -42,7 +43,8 @@ class pool_member {
 
 /// Calls `make` once for each of the workers' nodes, in turn, on a thread that is bound there.
 /// Returns, for each worker, which call was for its node.
-std::vector<std::size_t> call_on_each_node(const std::function<void(const placement&)>& make);
+NUMAFORK_API std::vector<std::size_t> call_on_each_node(
+    const std::function<void(const placement&)>& make);
 
 }  // namespace detail
 

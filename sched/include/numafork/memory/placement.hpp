@@ -8,13 +8,14 @@
 #include <type_traits>
 
 #include <numafork/loops/ranges.hpp>
+#include <numafork/topology/api.hpp>
 #include <numafork/topology/pages.hpp>
 
 namespace numafork {
 
 /// Which NUMA nodes some memory should lie on. The workers meant are those of the caller's pool, or
 /// else of the common pool.
-struct placement {
+struct NUMAFORK_API placement {
   enum class kind : std::uint8_t { like_loops, high_bandwidth, interleaved, on_node };
 
   /// Each element is on the node of the worker that a loop over all of them gives it to.
@@ -63,13 +64,15 @@ namespace detail {
 }
 
 /// `count` elements of `size` bytes. Throws std::bad_alloc, or std::invalid_argument if they are
-/// not the shape's points.
-[[nodiscard]] void* allocate_placed(std::size_t count, std::size_t size, std::size_t alignment,
-                                    const placement& where);
-void free_placed(void* memory, std::size_t bytes, std::size_t alignment,
-                 bool always_mapped) noexcept;
+/// not the shape's points. The block starts with `lead` more bytes, a multiple of the alignment.
+[[nodiscard]] NUMAFORK_API void* allocate_placed(std::size_t count, std::size_t size,
+                                                 std::size_t alignment, const placement& where,
+                                                 std::size_t lead = 0);
+NUMAFORK_API void free_placed(void* memory, std::size_t bytes, std::size_t alignment,
+                              bool always_mapped) noexcept;
 
-bool move_pages(const void* memory, std::size_t count, std::size_t size, const placement& where);
+NUMAFORK_API bool move_pages(const void* memory, std::size_t count, std::size_t size,
+                             const placement& where);
 
 }  // namespace detail
 

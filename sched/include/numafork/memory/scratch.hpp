@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <numafork/memory/elements.hpp>
+#include <numafork/topology/api.hpp>
 
 namespace numafork {
 namespace detail {
@@ -16,8 +17,8 @@ struct scratch_block {
   std::size_t shelf = 0;
 };
 
-[[nodiscard]] scratch_block take_scratch(std::size_t count, std::size_t size);
-void return_scratch(const scratch_block& block) noexcept;
+[[nodiscard]] NUMAFORK_API scratch_block take_scratch(std::size_t count, std::size_t size);
+NUMAFORK_API void return_scratch(const scratch_block& block) noexcept;
 
 }  // namespace detail
 
@@ -50,6 +51,6 @@ class scratch : public detail::elements<T> {
 };
 
 /// Frees the memory that is kept for scratch arrays.
-void release_scratch() noexcept;
+NUMAFORK_API void release_scratch() noexcept;
 
 }  // namespace numafork

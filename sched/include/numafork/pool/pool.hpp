@@ -1,11 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <ranges>
+#include <stop_token>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -17,24 +16,21 @@
 #include <numafork/core/stats.hpp>
 #include <numafork/fork/call_task.hpp>
 #include <numafork/loops/each_worker.hpp>
+#include <numafork/topology/api.hpp>
 #include <numafork/topology/plan.hpp>
 
 namespace numafork {
-namespace detail {
-/// Restarts the common pool if it has started, and set_exact_share has since changed its plan.
-void replan_common_pool();
-}  // namespace detail
 
 /// Workers that run tasks. Any thread may call any member but the destructor. After shutdown,
 /// those that start work throw rejected_error.
-class pool {
+class NUMAFORK_API pool {
  public:
   /// Starts the workers. Throws std::invalid_argument for a bad option or environment variable, and
   /// std::system_error if a thread cannot be created; either way, none is left running.
   explicit pool(const pool_options& options = {});
 
-  /// Runs what is still queued, with all that it submits, then ends the workers. No task of this
-  /// pool may call it, and no other thread may be in a member.
+  /// Runs what is still queued, with all that it submits, then ends the workers. No other thread
+  /// may be in a member. In a task of this pool, it returns at once, and the pool ends later.
   ~pool();
 
   pool(const pool&) = delete;
@@ -44,7 +40,7 @@ class pool {
   /// Waits for a seat if all are taken. Returns its result or throws its exception.
   template <callable Function>
   std::invoke_result_t<Function> invoke(Function&& function) {
-    return detail::enter(*scheduler_, std::forward<Function>(function));
+    return detail::enter(running(), std::forward<Function>(function));
   }
 
   /// Queues a copy of `function`, and returns its future at once. What one thread submits for the
@@ -52,13 +48,13 @@ class pool {
   template <submittable Function>
   [[nodiscard]] detail::future_of<Function> submit(Function&& function,
                                                    std::optional<int> numa_node = {}) {
-    return detail::submit(*seats_, std::forward<Function>(function), numa_node);
+    return detail::submit(seats(), std::forward<Function>(function), numa_node);
   }
 
   /// As submit, with no future. An exception goes to on_error.
   template <submittable Function>
   void execute(Function&& function, std::optional<int> numa_node = {}) {
-    detail::start_job<detail::detached_job>(*seats_, std::forward<Function>(function), numa_node);
+    detail::start_job<detail::detached_job>(seats(), std::forward<Function>(function), numa_node);
   }
 
   /// Submits each function of a range, and waits for all. Returns or throws as when_all's future
@@ -66,7 +62,7 @@ class pool {
   template <std::ranges::forward_range Functions>
     requires requires { typename detail::job_result_t<std::ranges::range_reference_t<Functions>>; }
   auto invoke_all(Functions&& functions) {
-    return detail::invoke_all(*seats_, functions);
+    return detail::invoke_all(seats(), functions);
   }
 
   /// Submits each function of a range, and returns the first result. The others are cancelled, and
@@ -74,7 +70,7 @@ class pool {
   template <std::ranges::forward_range Functions,
             class Result = detail::job_result_t<std::ranges::range_reference_t<Functions>>>
   Result invoke_any(Functions&& functions) {
-    detail::race<Result> entrants{*seats_};
+    detail::race<Result> entrants{seats()};
     for (auto&& each : functions) entrants.add(std::forward<decltype(each)>(each));
     return entrants.result();
   }
@@ -83,7 +79,7 @@ class pool {
   template <class... Functions,
             class Result = std::common_type_t<detail::job_result_t<Functions>...>>
   Result invoke_any(Functions&&... functions) {
-    detail::race<Result> entrants{*seats_};
+    detail::race<Result> entrants{seats()};
     (entrants.add(std::forward<Functions>(functions)), ...);
     return entrants.result();
   }
@@ -94,7 +90,12 @@ class pool {
 
   /// Also cancels the submissions and continuations that have not started, and returns how many.
   /// Running tasks have their std::stop_token stopped.
-  std::size_t shutdown_now();
+  std::size_t shutdown_now() {
+    shutdown();
+    const std::size_t cancelled = abandon_jobs();
+    stopper().request_stop();  // Inline, where a program's ThreadSanitizer can follow it.
+    return cancelled;
+  }
 
   [[nodiscard]] bool is_shutdown() const noexcept;
 
@@ -120,8 +121,11 @@ class pool {
   /// As numafork::on_each_worker, for this pool.
   template <std::invocable Function>
   void on_each_worker(const Function& function, std::optional<int> numa_node = {}) {
-    detail::on_each_worker(*scheduler_, function, numa_node);
+    detail::on_each_worker(running(), function, numa_node);
   }
+
+  /// As numafork::sleep_now, for this pool.
+  void sleep_now() noexcept;
 
   /// The number of seats: one for each worker, or one if there is none.
   [[nodiscard]] int size() const noexcept;
@@ -135,27 +139,31 @@ class pool {
 
  private:
   friend pool& common_pool();
-  friend void detail::replan_common_pool();
-  explicit pool(detail::scheduler& common) noexcept;
+  struct common_tag {};
+  explicit pool(common_tag /*unused*/) noexcept {}
 
+  [[nodiscard]] detail::scheduler& as_it_is() const noexcept;
+  // In the child of a fork, these start the workers again.
+  [[nodiscard]] detail::scheduler& running() const;
+  [[nodiscard]] detail::seating& seats() const;
+
+  std::size_t abandon_jobs();
+  std::stop_source& stopper();
   bool wait_until_terminated(std::chrono::nanoseconds deadline);
   bool wait_until_idle(std::chrono::nanoseconds deadline);
 
-  std::unique_ptr<detail::scheduler> owned_;
-  // Only the common pool's ever change.
-  std::atomic<detail::scheduler*> scheduler_;
-  std::atomic<detail::seating*> seats_;
+  detail::scheduler* owned_ = nullptr;  // The common pool's may be replaced, and is looked up.
 };
 
 /// The pool that runs work forked outside any pool. It starts on first use, and
 /// throws as pool's constructor does. It lasts until the process ends.
-[[nodiscard]] pool& common_pool();
+[[nodiscard]] NUMAFORK_API pool& common_pool();
 
 /// Sets the common pool's options. Throws std::logic_error if it has started, and
 /// std::invalid_argument for a bad option.
-void configure_common_pool(const pool_options& options);
+NUMAFORK_API void configure_common_pool(const pool_options& options);
 
 /// The plan that a pool with these options would follow. Starts no thread.
-[[nodiscard]] plan plan_for(const pool_options& options = {});
+[[nodiscard]] NUMAFORK_API plan plan_for(const pool_options& options = {});
 
 }  // namespace numafork

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <numafork/topology/api.hpp>
 #include <numafork/topology/cpu_set.hpp>
 #include <numafork/topology/machine.hpp>
 
@@ -31,8 +32,8 @@ struct allowance {
 
 /// Each rank's part of a node, given all their masks. Parts are disjoint and as equal as the masks
 /// allow, unless there are too few CPUs. Pure.
-[[nodiscard]] std::vector<cpu_set> divide_node(const machine& host,
-                                               const std::vector<cpu_set>& masks);
+[[nodiscard]] NUMAFORK_API std::vector<cpu_set> divide_node(const machine& host,
+                                                            const std::vector<cpu_set>& masks);
 
 /// What a node's ranks have agreed for this process.
 struct exact_share {
@@ -42,23 +43,24 @@ struct exact_share {
 };
 
 /// Pools that start later on this machine follow it, for as long as the mask stays the same.
-void set_exact_share(exact_share agreed);
-[[nodiscard]] std::optional<exact_share> this_exact_share();
+NUMAFORK_API void set_exact_share(exact_share agreed);
+[[nodiscard]] NUMAFORK_API std::optional<exact_share> this_exact_share();
 
 struct launch {
   launcher kind = launcher::none;
   rank_position on_node{};
+  std::optional<int> rank{};  ///< In the whole job.
 };
 
 /// What the launcher's environment variables say of this process. Needs no MPI_Init.
-[[nodiscard]] launch this_launch();
+[[nodiscard]] NUMAFORK_API launch this_launch();
 
 /// This process's allowance, read afresh. On a machine that is not this system, it is all of that
 /// machine, shared with the node's other ranks.
-[[nodiscard]] allowance this_allowance(const machine& host);
+[[nodiscard]] NUMAFORK_API allowance this_allowance(const machine& host);
 
 /// The tightest CPU quota of this process's cgroup and its ancestors, v1 or v2, in CPUs. `root` is
 /// where the file system that holds /proc starts.
-[[nodiscard]] std::optional<double> cgroup_quota(const std::string& root = {});
+[[nodiscard]] NUMAFORK_API std::optional<double> cgroup_quota(const std::string& root = {});
 
 }  // namespace numafork

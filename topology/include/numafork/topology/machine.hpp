@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <numafork/topology/api.hpp>
 #include <numafork/topology/cpu_set.hpp>
 
 namespace numafork {
@@ -15,7 +16,7 @@ namespace numafork {
 inline constexpr int max_workers = 8192;
 
 /// A computer's shape, as plain data.
-struct machine {
+struct NUMAFORK_API machine {
   /// A hardware thread. A domain is a set of CPUs that share something: a core, a cache, a package.
   struct cpu {
     int number = 0;            ///< The operating system's number.
@@ -38,11 +39,11 @@ struct machine {
 /// The machine that this process runs on, or the one that HWLOC_SYNTHETIC or HWLOC_XMLFILE
 /// describes. Loaded once; any thread may call. Throws std::invalid_argument if a description does
 /// not load.
-[[nodiscard]] const machine& this_machine();
+[[nodiscard]] NUMAFORK_API const machine& this_machine();
 
 /// Loads an hwloc XML file, or a synthetic string such as "pack:2 core:8 pu:2". Throws
 /// std::invalid_argument, naming `setting`, if it is neither.
-[[nodiscard]] machine load_machine(std::string_view description,
-                                   std::string_view setting = "topology");
+[[nodiscard]] NUMAFORK_API machine load_machine(std::string_view description,
+                                                std::string_view setting = "topology");
 
 }  // namespace numafork

@@ -5,13 +5,15 @@
 #include <span>
 #include <vector>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork {
 
-[[nodiscard]] std::size_t page_size() noexcept;
+[[nodiscard]] NUMAFORK_API std::size_t page_size() noexcept;
 
 /// The NUMA node of each page that holds part of `memory`. It is -1 for a page that has not been
 /// written yet, and for all where the kernel will not say.
-[[nodiscard]] std::vector<int> page_nodes(std::span<const std::byte> memory);
+[[nodiscard]] NUMAFORK_API std::vector<int> page_nodes(std::span<const std::byte> memory);
 
 namespace detail {
 

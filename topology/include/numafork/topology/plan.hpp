@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <numafork/topology/allowance.hpp>
+#include <numafork/topology/api.hpp>
 #include <numafork/topology/cpu_set.hpp>
 #include <numafork/topology/machine.hpp>
 
@@ -27,7 +28,7 @@ struct worker_range {
 using ring = std::vector<worker_range>;
 
 /// The indices in a ring, ascending.
-[[nodiscard]] std::vector<int> members(const ring& victims);
+[[nodiscard]] NUMAFORK_API std::vector<int> members(const ring& victims);
 
 /// Where a pool's workers run, and whom each steals from.
 struct plan {
@@ -54,10 +55,10 @@ struct plan {
 
 /// Places the workers. Pure: it reads and changes nothing else. Throws std::invalid_argument if an
 /// option is out of range or the mask holds none of the machine's CPUs.
-[[nodiscard]] plan make_plan(const machine& host, const allowance& allowed,
-                             const plan_options& options = {});
+[[nodiscard]] NUMAFORK_API plan make_plan(const machine& host, const allowance& allowed,
+                                          const plan_options& options = {});
 
 /// The plan as a table, followed by its notes.
-[[nodiscard]] std::string to_string(const plan& placement);
+[[nodiscard]] NUMAFORK_API std::string to_string(const plan& placement);
 
 }  // namespace numafork

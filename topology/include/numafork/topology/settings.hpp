@@ -7,11 +7,13 @@
 #include <string>
 #include <string_view>
 
+#include <numafork/topology/api.hpp>
+
 namespace numafork::detail {
 
 /// A named value. Each reader throws std::invalid_argument with the name, the value and what is
 /// allowed.
-class setting {
+class NUMAFORK_API setting {
  public:
   setting(std::string_view name, std::string_view value);
 
@@ -21,6 +23,7 @@ class setting {
   [[nodiscard]] const std::string& text() const { return value_; }
   [[nodiscard]] std::optional<int> try_integer() const;
   [[nodiscard]] int integer(int least, int most) const;
+  [[nodiscard]] std::optional<bool> try_boolean() const;
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] std::size_t bytes(std::size_t least, std::size_t most) const;
   /// A bare number is microseconds, and "off" is zero.

@@ -1,0 +1,44 @@
+#include <algorithm>
+#include <span>
+
+#include <numafork/core/this_worker.hpp>
+#include <numafork/loops/reduce.hpp>
+
+#include "../core/frame.hpp"
+
+namespace numafork::detail {
+
+/// Its seat makes the sum, so the caller touches one line of a part that is never used.
+struct exact_parts::part {
+  part() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it.
+
+  bool is_used = false;
+  union {
+    exact_sum sum;
+  };
+  std::array<std::byte, cache_line> apart;
+};
+
+exact_parts::exact_parts()
+    : seats_{this_thread().only_node >= 0 && this_thread().current.pool == nullptr
+                 ? 1
+                 : static_cast<std::size_t>(current_seating().size())},
+      parts_{new part[seats_]} {}
+
+exact_parts::~exact_parts() { delete[] parts_; }
+
+exact_sum& exact_parts::own() noexcept {
+  part& own = parts_[std::max(this_worker::index(), 0)];
+  if (!std::exchange(own.is_used, true)) new (&own.sum) exact_sum;
+  return own.sum;
+}
+
+exact_sum exact_parts::total() const noexcept {
+  exact_sum all;
+  for (const part& each : std::span{parts_, seats_}) {
+    if (each.is_used) all += each.sum;
+  }
+  return all;
+}
+
+}  // namespace numafork::detail

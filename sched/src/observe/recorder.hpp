@@ -1,0 +1,58 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "../core/events.hpp"
+#include "thread_log.hpp"
+
+namespace numafork::detail {
+
+/// Turns the core's events into each thread's log. What finds no memory goes unrecorded.
+class recorder final : public observer {
+ public:
+  recorder(bool traces, bool profiles);
+
+  [[nodiscard]] recording so_far();
+
+  void keep(seat& place) noexcept override;
+  void begin(episode& next, std::string_view name, origin from) noexcept override;
+  void end(episode& last) noexcept override;
+  void run_loop(const loop_job& job, void (*share_out)(const loop_job&)) override;
+  void forking(task& forked) noexcept override;
+  void submitting() noexcept override { leave_path(submitted_); }
+  void leave_path(atomic<std::int64_t>& meeting) noexcept override;
+  void follow_path(const atomic<std::int64_t>& meeting) noexcept override;
+
+ private:
+  struct watched_loop;
+  static constexpr int most_blocks = 8192;  // 64 MiB, for 2^21 events.
+
+  [[nodiscard]] thread_log* own_log(const seat* kept = nullptr) noexcept;
+  [[nodiscard]] const label* label_for(thread_log& log, activity what, std::string_view name,
+                                       origin from) noexcept;
+  [[nodiscard]] trace_event* add_event(thread_log& log, const episode& next) noexcept;
+  void open(thread_log& log, episode& next) noexcept;
+  void run_chunk(const watched_loop& loop, std::uint64_t first, std::uint64_t last);
+  void settle_path(thread_log& log, const episode& last) noexcept;
+  void count_call(thread_log& log, const episode& last) noexcept;
+  [[nodiscard]] std::int64_t total(gauge thread_log::* figure,
+                                   const thread_log& own) const noexcept;
+
+  bool traces_;
+  bool profiles_;
+  pthread_key_t at_thread_exit_{};
+  label_table labels_;
+  spin_lock logs_lock_;
+  std::atomic<thread_log*> newest_log_{nullptr};
+  std::atomic<int> blocks_{0};
+  // Jobs are not followed one by one: each starts after the latest submission, and a wait for one
+  // ends after all that have ended.
+  alignas(cache_line) std::atomic<std::int64_t> submitted_{0};
+  alignas(cache_line) std::atomic<std::int64_t> jobs_ended_{0};
+};
+
+}  // namespace numafork::detail

@@ -1,0 +1,3 @@
+repo:
+  namespace: numafork
+  api: v2.0

@@ -1,0 +1,46 @@
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+add_check(LoopsVectoriseAsSerialOnesDo ${here}/check_vectorised ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
+foreach(neighbour openmp tsan)
+  foreach(compiler g++ clang++-19)
+    add_check(Neighbours/${neighbour}/${compiler} ${here}/check_neighbours ${neighbour}
+      ${PROJECT_SOURCE_DIR} $<TARGET_FILE:numafork> ${compiler})
+  endforeach()
+endforeach()
+
+find_package(OpenMP REQUIRED COMPONENTS C CXX)
+foreach(probe probe probe-openmp)
+  add_executable(${probe} probe.cpp)
+  target_link_libraries(${probe} PRIVATE test-support nlohmann_json::nlohmann_json)
+endforeach()
+target_link_libraries(probe-openmp PRIVATE OpenMP::OpenMP_CXX)
+
+foreach(program observed survivor)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE numafork)
+endforeach()
+
+foreach(host plug-in-host plug-in-host-openmp)
+  add_executable(${host} plug_in_host.c)
+  target_link_libraries(${host} PRIVATE ${CMAKE_DL_LIBS})
+  set_property(TARGET ${host} PROPERTY BUILD_RPATH $ORIGIN)
+endforeach()
+target_link_libraries(plug-in-host-openmp PRIVATE OpenMP::OpenMP_C)
+
+foreach(plug_in plug-in other-plug-in future-plug-in)
+  add_library(${plug_in} MODULE plug_in.cpp)
+  target_link_libraries(${plug_in} PRIVATE numafork)
+  set_target_properties(${plug_in} PROPERTIES CXX_VISIBILITY_PRESET hidden DEFINE_SYMBOL "")
+endforeach()
+target_compile_definitions(future-plug-in PRIVATE WITH_FUTURES)
+
+add_suite(process-tests guest_test.cpp mpirun_test.cpp observe_test.cpp process_test.cpp survival_test.cpp)
+target_link_libraries(process-tests PRIVATE nlohmann_json::nlohmann_json)
+string(JOIN : programs ${CMAKE_CURRENT_BINARY_DIR} $<TARGET_FILE_DIR:refuse> $<TARGET_FILE_DIR:numafork-info> ${here})
+target_compile_definitions(process-tests PRIVATE
+  NUMAFORK_PROGRAM_PATH="${programs}" NUMAFORK_IS_SHARED=$<BOOL:${BUILD_SHARED_LIBS}>)
+target_compile_options(process-tests PRIVATE -O0)
+
+if(TARGET numafork-fortran)
+  target_compile_definitions(process-tests PRIVATE NUMAFORK_HAS_FORTRAN)
+  add_subdirectory(../bindings bindings)
+endif()
