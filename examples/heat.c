@@ -17,12 +17,14 @@ static double angle_of(int64_t points) { return acos(-1) / (double)(points + 1);
 
 static void heat_up(int64_t first, int64_t last, void* data) {
   const rod* own = data;
-  for (int64_t i = first; i < last; ++i) own->now[i] = own->next[i] = sin((double)i * angle_of(own->points));
+  for (int64_t i = first; i < last; ++i)
+    own->now[i] = own->next[i] = sin((double)i * angle_of(own->points));
 }
 
 static void diffuse(int64_t first, int64_t last, void* data) {
   const rod* own = data;
-  for (int64_t i = first; i < last; ++i) own->next[i] = (own->now[i - 1] + (2 * own->now[i]) + own->now[i + 1]) / 4;
+  for (int64_t i = first; i < last; ++i)
+    own->next[i] = (own->now[i - 1] + (2 * own->now[i]) + own->now[i + 1]) / 4;
 }
 
 static void temperatures(int64_t first, int64_t last, double* terms, void* data) {
@@ -57,7 +59,8 @@ int main(int argc, char** argv) {
   numafork_cluster* world = NULL;
   double peaks[rods];
   if (numafork_cluster_create(MPI_COMM_WORLD, NULL, &world) != NUMAFORK_OK ||
-      numafork_cluster_map(world, 0, rods, cool, NULL, sizeof(double), peaks, NULL) != NUMAFORK_OK) {
+      numafork_cluster_map(world, 0, rods, cool, NULL, sizeof(double), peaks, NULL) !=
+          NUMAFORK_OK) {
     puts(numafork_message());
     return MPI_Abort(MPI_COMM_WORLD, 1);
   }
@@ -67,7 +70,8 @@ int main(int argc, char** argv) {
     const double known = pow(cos(angle_of(points_of(number)) / 2), 2 * steps);
     wrong += !(fabs(peaks[number] - known) < 1e-12);
   }
-  if (numafork_cluster_rank(world) == 0) printf("%d of %d rods cooled as they should\n", rods - wrong, rods);
+  if (numafork_cluster_rank(world) == 0)
+    printf("%d of %d rods cooled as they should\n", rods - wrong, rods);
   numafork_cluster_destroy(world);
   MPI_Finalize();
   return wrong;

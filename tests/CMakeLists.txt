@@ -12,12 +12,12 @@ function(add_suite name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test-support GTest::gtest_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT ${hang_limit})
+    PROPERTIES TIMEOUT ${hang_limit} LABELS "${labels}")
 endfunction()
 
 function(add_check name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${hang_limit} SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${hang_limit} SKIP_RETURN_CODE 77 LABELS "${labels}")
 endfunction()
 
 # A program that reaches what the shared library hides.
@@ -28,6 +28,7 @@ function(link_insides name)
   target_link_libraries(${name} PRIVATE numafork::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
+set(labels core)  # ./dev ports runs those.
 add_suite(topology-tests
   topology/allowance_test.cpp
   topology/machine_test.cpp
@@ -70,6 +71,8 @@ add_suite(loop-tests
   sched/sort_test.cpp)
 target_link_libraries(loop-tests PRIVATE ${NUMAFORK_MPFR_LIBRARY})
 
+set(labels "")
+
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
@@ -111,7 +114,6 @@ target_compile_options(fast-math-test PRIVATE -O3 -march=native -ffast-math)
 add_check(ReductionsAreReproducibleWithFastMath fast-math-test --gtest_filter=SameBits.*)
 
 add_subdirectory(process)
-add_subdirectory(docs)
 
 add_executable(model-check model/model_check.cpp)
 target_include_directories(model-check PRIVATE

@@ -2,7 +2,8 @@
 
 static inline void stencil_row(long line, long first, long last, const double* in, double* out) {
   for (long at = first; at < last; ++at) {
-    out[at] = in[at] + in[at - 1] + in[at + 1] + in[at - line] + in[at + line] + in[at - (line * line)] + in[at + (line * line)];
+    out[at] = in[at] + in[at - 1] + in[at + 1] + in[at - line] + in[at + line] +
+              in[at - (line * line)] + in[at + (line * line)];
   }
 }
 

@@ -34,17 +34,17 @@ module numafork_ranks
     type(c_funptr) :: progress
   end type
 
-  abstract interface
-    pure integer(c_int) function c_query(cluster) bind(c)
+  interface
+    pure integer(c_int) function c_rank(cluster) bind(c, name="numafork_cluster_rank")
       import
       type(c_ptr), value :: cluster
     end function
-  end interface
 
-  procedure(c_query), bind(c, name="numafork_cluster_rank") :: c_rank
-  procedure(c_query), bind(c, name="numafork_cluster_size") :: c_size
+    pure integer(c_int) function c_size(cluster) bind(c, name="numafork_cluster_size")
+      import
+      type(c_ptr), value :: cluster
+    end function
 
-  interface
     integer(c_int) function c_create(ranks, pool, cluster) &
       bind(c, name="numafork_cluster_create_from_fortran")
       import
@@ -74,7 +74,7 @@ module numafork_ranks
       integer(c_int64_t), value :: first, last
       type(c_funptr), value :: task
       integer(c_size_t), value :: bytes
-      real(c_double), intent(inout) :: results(*)
+      type(c_ptr), value :: results
       type(c_split), intent(in) :: options
     end function
 
@@ -211,7 +211,10 @@ contains
   ! Each task gives a column of the results.
   recursive subroutine map_by_type(self, first, last, task, results, steal, stat, errmsg)
     class(sums_type), intent(in), target :: task
-    real(c_double), intent(inout), contiguous :: results(:, :)
+    real(c_double), intent(inout), contiguous, target :: results(:, :)
+    type(c_ptr) :: place
+    integer(c_int) :: status
+    logical :: fits
     type(link), target :: own
     class(numafork_cluster), intent(in) :: self
     integer, intent(in) :: first, last
@@ -219,15 +222,20 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    if (size(results, 2, c_int64_t) /= max(last - (first - 1_c_int64_t), 0_c_int64_t)) then
-      call refuse(numafork_invalid_argument, &
-        "numafork: the results must have one column for each task", stat, errmsg)
-      return
-    end if
+    ! A rank with the wrong shape still takes part, or the others would wait for it.
+    fits = size(results, 2, c_int64_t) == max(last - (first - 1_c_int64_t), 0_c_int64_t)
+    place = c_null_ptr
+    if (fits .and. size(results) > 0) place = c_loc(results)
     own%sums => task
     own%count = size(results, 1)
-    call check(c_map(self%handle, first - 1_c_int64_t, int(last, c_int64_t), c_funloc(on_column), &
-      c_loc(own), own%count*c_sizeof(0.0_c_double), results, split_of(steal)), stat, errmsg)
+    status = c_map(self%handle, first - 1_c_int64_t, int(last, c_int64_t), c_funloc(on_column), &
+      c_loc(own), own%count*c_sizeof(0.0_c_double), place, split_of(steal))
+    if (fits .or. status /= 0) then
+      call check(status, stat, errmsg)
+    else
+      call refuse(numafork_invalid_argument, &
+        "numafork: the results must have one column for each task", stat, errmsg)
+    end if
   end subroutine
 
   recursive subroutine map_by_procedure(self, first, last, task, results, steal, stat, errmsg)

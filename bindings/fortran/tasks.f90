@@ -53,30 +53,7 @@ module numafork_tasks
 
     subroutine task_body()
     end subroutine
-
-    integer(c_int) function on_handle(handle) bind(c)
-      import
-      type(c_ptr), value :: handle
-    end function
-
-    subroutine void_on_handle(handle) bind(c)
-      import
-      type(c_ptr), value :: handle
-    end subroutine
-
-    integer(c_int) function with_task(handle, task, data) bind(c)
-      import
-      type(c_ptr), value :: handle, data
-      type(c_funptr), value :: task
-    end function
   end interface
-
-  procedure(on_handle), bind(c, name="numafork_group_join") :: c_group_join
-  procedure(on_handle), bind(c, name="numafork_group_destroy") :: c_group_destroy
-  procedure(void_on_handle), bind(c, name="numafork_group_cancel") :: c_group_cancel
-  procedure(void_on_handle), bind(c, name="numafork_pool_destroy") :: c_pool_destroy
-  procedure(with_task), bind(c, name="numafork_group_fork") :: c_group_fork
-  procedure(with_task), bind(c, name="numafork_pool_invoke") :: c_pool_invoke
 
   interface
     ! From 0, or -1 outside a pool.
@@ -86,6 +63,38 @@ module numafork_tasks
 
     subroutine numafork_sleep_now() bind(c)
     end subroutine
+
+    integer(c_int) function c_group_join(group) bind(c, name="numafork_group_join")
+      import
+      type(c_ptr), value :: group
+    end function
+
+    integer(c_int) function c_group_destroy(group) bind(c, name="numafork_group_destroy")
+      import
+      type(c_ptr), value :: group
+    end function
+
+    subroutine c_group_cancel(group) bind(c, name="numafork_group_cancel")
+      import
+      type(c_ptr), value :: group
+    end subroutine
+
+    subroutine c_pool_destroy(pool) bind(c, name="numafork_pool_destroy")
+      import
+      type(c_ptr), value :: pool
+    end subroutine
+
+    integer(c_int) function c_group_fork(group, task, data) bind(c, name="numafork_group_fork")
+      import
+      type(c_ptr), value :: group, data
+      type(c_funptr), value :: task
+    end function
+
+    integer(c_int) function c_pool_invoke(pool, task, data) bind(c, name="numafork_pool_invoke")
+      import
+      type(c_ptr), value :: pool, data
+      type(c_funptr), value :: task
+    end function
 
     integer(c_int) function c_configure(options) bind(c, name="numafork_configure_common_pool")
       import

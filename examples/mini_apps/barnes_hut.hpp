@@ -15,7 +15,7 @@ namespace gravity {
 
 inline constexpr int steps = 3;
 inline constexpr double time_step = 1e-4;
-inline constexpr double tolerance = 0.01;
+inline constexpr double tolerance = 0.02;
 
 struct vector {
   friend vector operator+(vector a, vector b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }

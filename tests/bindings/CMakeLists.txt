@@ -12,6 +12,7 @@ endforeach()
 if(TARGET MPI::MPI_Fortran)
   add_executable(fortran-ranks ranks.f90)
   target_link_libraries(fortran-ranks PRIVATE fortran-checks MPI::MPI_Fortran)
+  set(labels core)
   add_check(Fortran.TheBridgeTakesBothKindsOfCommunicator
     ${PROJECT_SOURCE_DIR}/tools/local-mpirun ${MPIEXEC_EXECUTABLE} 3 $<TARGET_FILE:fortran-ranks>)
 endif()

@@ -9,6 +9,7 @@
 #include "core/board.cpp"
 #include "core/deque.cpp"
 #include "core/ending.cpp"
+#include "core/events.cpp"
 #include "core/fork_path.cpp"
 #include "core/frame.cpp"
 #include "core/inbox.cpp"
@@ -80,6 +81,7 @@ thread_state& this_thread() noexcept { return model::current->threads.at(rl::thr
 process_state& this_process() noexcept { return model::current->process; }
 seating& common_seating() { return *model::current->common; }
 scheduler& current_scheduler() { std::abort(); }
+void start_observing() {}
 bool keep_loaded(const void* /*address*/) noexcept { return true; }
 void report_unread(const job& /*work*/, const std::exception_ptr& /*error*/) noexcept {}
 

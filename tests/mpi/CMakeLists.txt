@@ -9,6 +9,7 @@ foreach(ranks 1 2 3 4 7)
   add_check(Mpi.Ranks/${ranks} ${local_mpirun} ${ranks} $<TARGET_FILE:mpi-tests>)
   # MPI libraries leak.
   set_property(TEST Mpi.Ranks/${ranks} PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+  set_property(TEST Mpi.Ranks/${ranks} PROPERTY LABELS core)
 endforeach()
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
@@ -29,6 +30,7 @@ endforeach()
 foreach(example heat-c heat-fortran)
   if(TARGET ${example})
     add_check(Example/${example} ${local_mpirun} 3 $<TARGET_FILE:${example}>)
+    set_property(TEST Example/${example} PROPERTY LABELS core)
   endif()
 endforeach()
 

@@ -1,5 +1,6 @@
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_check(LoopsVectoriseAsSerialOnesDo ${here}/check_vectorised ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
+add_check(IncludesRunOneWay ${here}/check_includes ${PROJECT_SOURCE_DIR})
 foreach(neighbour openmp tsan)
   foreach(compiler g++ clang++-19)
     add_check(Neighbours/${neighbour}/${compiler} ${here}/check_neighbours ${neighbour}

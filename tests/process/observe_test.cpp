@@ -29,6 +29,7 @@ TEST(Profile, GivesTheWorkAndSpanOfKnownProgramsOnAnyWorkers) {
        "speed-up at most 16.0 on 16 cores, 43.9 on 64, 43.9 on 256\n"},
       {"phases", "work 1050.000 ms, span 100.000 ms"},
       {"handles", "work 48.000 ms, span 32.000 ms"},
+      {"futures", "work 77.000 ms, span 17.000 ms"},
       {"diamond", "work 14.000 ms, span 10.000 ms"},
       {"steps", "work 604.000 ms, span 7.000 ms .4.000 ms of it between calls"}};
   for (const auto& [program, figures] : known) {

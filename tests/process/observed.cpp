@@ -46,6 +46,18 @@ void handles() {
   nf::join([] { spend(2); }, [] { spend(1); });
 }
 
+void futures() {
+  nf::pool& pool = nf::common_pool();
+  auto chain = pool.submit([] { spend(3); });
+  for (int link = 0; link < 4; ++link) chain = chain.then([] { spend(3); });
+  std::vector<nf::future<void>> all;
+  for (int job = 0; job < 10; ++job)
+    all.push_back(pool.submit([&] { spend(5), pool.submit([] { spend(1); }).get(); }));
+  all.push_back(std::move(chain));
+  nf::when_all(std::move(all)).get();
+  nf::on_each_worker([] { spend(nf::this_worker::index() == 0 ? 2 : 0); });
+}
+
 void diamond() {
   nf::task_graph graph;
   const auto top = graph.add("top", [] { spend(1); });
@@ -115,6 +127,7 @@ int main(int /*argc*/, char** argv) try {
       {"tree", [] { nf::common_pool().invoke([] { tree(6); }); }},
       {"phases", phases},
       {"handles", handles},
+      {"futures", futures},
       {"diamond", diamond},
       {"steps", steps},
       {"uneven", uneven},

@@ -14,9 +14,12 @@ TEST(Process, WorkersAreWhereThePlanSaysAndNothingIsPrinted) {
 
 TEST(Process, ANarrowMaskIsNeverWidened) {
   const std::string cpu = std::to_string(nf::mask_of(0).back());
-  const auto result =
-      run("OMP_PROC_BIND=true NUMAFORK_WORKERS=2 taskset -c " + cpu + " probe-openmp masks");
-  EXPECT_EQ(test::placements(result).at(0)["planned"], nlohmann::json::array({cpu, cpu}));
+  const std::string command = " NUMAFORK_WORKERS=2 taskset -c " + cpu + " probe-openmp masks";
+  const std::string all = "GOMP_CPU_AFFINITY=" + cpu + ',' + nf::to_list(nf::mask_of(0));
+  for (const std::string& binding : {std::string{"OMP_PROC_BIND=true"}, all}) {
+    EXPECT_EQ(test::placements(run(binding + command)).at(0)["planned"],
+              nlohmann::json::array({cpu, cpu}));
+  }
 }
 
 TEST(Process, OpenMpsBindingOfTheMainThreadCostsNoCores) {

@@ -79,7 +79,8 @@ void exit_from_main() {
 
 void exit_from_task() {
   static_pool().execute(work_for_ever);
-  static_pool().invoke([] { on_a_thief(leave); });
+  static nf::pool other{{.workers = 1}};
+  other.submit([] { static_pool().submit([] { on_a_thief(leave); }).get(); }).get();
 }
 
 void exit_from_loop() {
@@ -101,6 +102,11 @@ void fork_while_busy() {
     group.join();
     in_child([&] {
       if (round % 4 == 0) return;
+      const nf::cpu_set one{nf::mask_of(0).front()};
+      if (round % 4 == 1 && !nf::bind_this_thread(one)) {
+        own.on_each_worker([&] { require(nf::mask_of(0) == one, "the child's mask holds"); });
+      }
+      require(pending.ready(), "a future that stayed behind has ended");
       group.fork(meet);
       group.join();
       own.invoke([&] { meet(), ++counts.local(); });

@@ -55,10 +55,10 @@ cpu_set mask_before_openmp() {
   const cpu_set at_startup = startup_mask();
   std::set<int> cpus{at_startup.begin(), at_startup.end()};
   // LLVM's runtime, which may go by GCC's name, would bind this thread if it were asked.
-  if (gomp && function_in<void()>(gomp, "__kmpc_fork_call") == nullptr) {
-    add_places(gomp, cpus);
-  } else {
+  if (!gomp || function_in<void()>(gomp, "__kmpc_fork_call") != nullptr) {
     add_threads(cpus);
+  } else if (!is_set("GOMP_CPU_AFFINITY")) {  // That list is not cut to the mask.
+    add_places(gomp, cpus);
   }
   return {cpus.begin(), cpus.end()};
 }

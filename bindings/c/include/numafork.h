@@ -80,7 +80,8 @@ numafork_status numafork_group_fork(numafork_group* group, numafork_task* task, 
 numafork_status numafork_group_join(numafork_group* group);
 void numafork_group_cancel(numafork_group* group);
 bool numafork_group_is_cancelled(const numafork_group* group);
-/* Joins any tasks first, and gives their status. The group is freed either way. */
+/* Joins any tasks first, and gives their status. The group is freed either way, so none of its own
+ * tasks may call this. */
 numafork_status numafork_group_destroy(numafork_group* group);
 
 /* Loops. The body is called for parts that cover the range or box once. */
@@ -165,7 +166,8 @@ numafork_status numafork_allocate(size_t count, size_t size, const numafork_plac
                                   void** memory);
 void numafork_free(void* memory);
 
-/* Moves the pages of memory that you have. `moved` is false if the kernel refuses; it may be null. */
+/* Moves the pages of memory that you have. `moved` is false if the kernel refuses; it may be null.
+ */
 numafork_status numafork_place(const void* memory, size_t count, size_t size,
                                const numafork_placement* where, bool* moved);
 
@@ -182,7 +184,8 @@ void numafork_region_end(numafork_region* region);
 void numafork_set_call_site(const void* return_address);
 
 /* Across ranks, in the library numafork-mpi. All but rank, size and destroy are collective, and
- * every rank gets the result or the failure. */
+ * every rank gets the result or the failure. But a null function or cluster fails on its own rank
+ * alone, and leaves the others waiting. */
 
 typedef struct numafork_cluster numafork_cluster;
 
@@ -212,7 +215,8 @@ numafork_status numafork_cluster_for_each(numafork_cluster* cluster, int64_t fir
                                           numafork_index_task* task, void* data,
                                           const numafork_split_options* options);
 
-/* Each task writes `size` bytes, which hold no address. `results` takes them in index order. */
+/* Each task writes `size` bytes, which hold no address. `results` takes them in index order, and
+ * may be null on a rank that does not want them. */
 numafork_status numafork_cluster_map(numafork_cluster* cluster, int64_t first, int64_t last,
                                      numafork_index_map* task, void* data, size_t size,
                                      void* results, const numafork_split_options* options);

@@ -111,10 +111,10 @@ numafork_status numafork_cluster_map(numafork_cluster* cluster, int64_t first, i
                                      void* results, const numafork_split_options* options) {
   return guarded([&] {
     auto* next = static_cast<char*>(results);
-    if (first < last) needed(next, "results");
     const auto values =
         needed(cluster, "cluster")
             .map(first, last, mapping(task, data, size), split_of(options, first, last, data));
+    if (next == nullptr) return;
     for (const std::string& value : values) copy_to(std::exchange(next, next + size), size, value);
   });
 }

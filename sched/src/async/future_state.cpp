@@ -21,11 +21,14 @@ struct left_in_parent final : cancelled_error {
 
 // Finishing.
 
-void future_state::fail_if_inherited() noexcept {
-  if (has_pool(*this) || is_ready() || home == nullptr || !claim()) return;
+bool future_state::fail_if_inherited() noexcept {
+  if (has_pool(*this) || home == nullptr || is_ready()) return false;
+  static_cast<void>(claim());  // Whoever had claimed it is not here.
+  if ((word_.fetch_or(is_orphaned) & is_orphaned) != 0) return false;
   expect_cancellation();
   fail(std::make_exception_ptr(left_in_parent{}));
   fire_all(finish());
+  return true;
 }
 
 /// Nothing keeps the state alive but what `before` counts.
@@ -91,9 +94,7 @@ void future_state::report_if_unread() noexcept {
 
 // Cancelling.
 
-bool future_state::claim() noexcept {
-  return has_pool(*this) ? home->withdraw(*this) : (word_.fetch_or(is_orphaned) & is_orphaned) == 0;
-}
+bool future_state::claim() noexcept { return has_pool(*this) && home->withdraw(*this); }
 
 bool future_state::cancel() noexcept {
   fail_if_inherited();
@@ -117,8 +118,7 @@ bool future_state::wait_for_job(nanoseconds deadline) {
   // Jobs that each await the one before would nest, though in their own order they need no stack.
   constexpr int deepest = 128;
   int& depth = this_thread().awaited_jobs;
-  const bool may_help = has_pool(*this) && here.outer != nullptr;
-  if (may_help && deadline == forever && here.place != nullptr && depth < deepest &&
+  if (has_pool(*this) && deadline == forever && here.place != nullptr && depth < deepest &&
       home->take(*this, *here.place)) {
     ++depth;
     fire_all(run_here(*this));
@@ -132,11 +132,11 @@ bool future_state::wait_for_job(nanoseconds deadline) {
   }
   if (is_ready() || now() >= deadline) return is_ready();
 
-  // A task's own call into another pool may be what holds up the job's.
-  const wait_for_pool away{deadline, may_help ? home->pin_pool(*this) : nullptr};
+  const wait_for_pool away{deadline, this};
   for (bell& news = bell_for(this);;) {
     const bell::ticket heard = news.listen();
     if ((word_.fetch_or(has_sleepers) & ready) != 0) return true;
+    wait_for_pool::throw_if_stuck();
     if (!news.sleep(heard, deadline)) return is_ready();
   }
 }

@@ -99,11 +99,11 @@ class graph_schedule::execution {
   [[nodiscard]] static bool count_off(stage& later) noexcept {
     if (later.predecessors == 1) return true;
     sanitizer::release(&later);
-    if (follows_forks) the_observer->leave_path(later.path);
+    if (follows_forks) raise_to(later.path, own_path());
     // The last to come usually sees that it is, and so needs no locked instruction.
     if (later.missing.load() != 1 && later.missing.fetch_sub(1) != 1) return false;
     sanitizer::acquire(&later);
-    if (follows_forks) the_observer->follow_path(later.path);
+    if (follows_forks) follow_path(later.path);
     later.missing.store(later.predecessors, std::memory_order_relaxed);  // For the next run.
     return true;
   }

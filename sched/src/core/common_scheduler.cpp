@@ -12,7 +12,7 @@ namespace {
 
 /// Never destroyed: static destructors and other threads may use the pool until the process ends.
 struct common_setup {
-  std::mutex lock;
+  spin_lock lock;  // Not a mutex, which a fork could leave held.
   pool_options options;
   std::vector<scheduler*> replaced;  // Futures and references may still lead there.
 };

@@ -148,8 +148,13 @@ seat* crew::next_post(seat& last) noexcept {
 }
 
 void crew::retire() noexcept {
+  // A common pool is never destroyed, so nobody would join its last thread.
+  const bool is_common =
+      &seats_.owner() == started_common_scheduler() || seats_.successor() != nullptr;
+  if (is_common) pthread_detach(pthread_self());
   std::unique_lock guard{lock_};
-  const std::optional<pthread_t> earlier = std::exchange(last_gone_, pthread_self());
+  const auto earlier =
+      std::exchange(last_gone_, is_common ? std::nullopt : std::optional{pthread_self()});
   if (--threads_ == 0) changed_.notify_all();
   guard.unlock();
   if (earlier) pthread_join(*earlier, nullptr);

@@ -120,7 +120,7 @@ void deque::append(task& forked, const context& owner, transaction& change) noex
   }
   if (frame != nullptr) change.to_ring.take_from(frame->watchers);
 
-  if (follows_forks) the_observer->forking(forked);
+  if (follows_forks) forked.path = own_path();
   forked.mode = owner.mode;
   forked.taken = false;
   sanitizer::release(&forked);

@@ -58,6 +58,7 @@ bool seating::wait_until(auto condition, nanoseconds deadline) noexcept {
   }
   phase_.fetch_sub(one_observer);
   for (const seat& place : seats_) sanitizer::acquire(&place);
+  if (follows_forks && holds) the_observer->follow_jobs();
   return holds;
 }
 

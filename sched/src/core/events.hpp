@@ -10,7 +10,6 @@
 
 namespace numafork::detail {
 
-/// A *path* is the longest chain of work that leads to some point, in nanoseconds.
 class observer {
  public:
   /// The thread has become this seat's keeper.
@@ -20,21 +19,22 @@ class observer {
   /// Runs a loop by `share_out`, in the pool that the thread is in.
   virtual void run_loop(const loop_job& job, void (*share_out)(const loop_job&)) = 0;
 
-  virtual void forking(task& forked) noexcept = 0;
-  virtual void submitting() noexcept = 0;
-  /// Several paths meet: each thread leaves its own, and one follows the longest.
-  virtual void leave_path(atomic<std::int64_t>& meeting) noexcept = 0;
-  virtual void follow_path(const atomic<std::int64_t>& meeting) noexcept = 0;
+  [[nodiscard]] virtual std::int64_t own_path() noexcept = 0;
+  virtual void follow_path(std::int64_t path) noexcept = 0;
+  /// The thread has waited for all jobs.
+  virtual void follow_jobs() noexcept = 0;
 
  protected:
   ~observer() = default;
 };
 
-// Both are set before the first pool starts.
-
+/// It and follows_forks are set before the first pool starts.
 inline constinit observer* the_observer = nullptr;
-/// If so, every fork is public and runs in an episode, and a task's `path` is valid.
-inline constinit bool follows_forks = false;
+
+inline void raise_to(atomic<std::int64_t>& most, std::int64_t value) noexcept {
+  for (std::int64_t old = most.load(); old < value && !most.compare_exchange_weak(old, value);) {
+  }
+}
 
 /// Sets them from the environment, once. Throws std::invalid_argument. observe/ defines it.
 void start_observing();
@@ -46,6 +46,7 @@ class observed {
     task* forked = nullptr;
     group_state* group = nullptr;
     const seat* victim = nullptr;
+    std::int64_t path = 0;
     std::string_view name{};
   };
 
@@ -59,6 +60,7 @@ class observed {
     record_.forked = of.forked;
     record_.group = of.group;
     record_.victim = of.victim;
+    record_.first_path = of.path;
     watcher_->begin(record_, of.name, std::source_location{});
   }
   [[gnu::always_inline]] ~observed() {

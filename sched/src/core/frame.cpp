@@ -138,7 +138,7 @@ absence::absence() noexcept : lent_{this_thread().current.place} {
   } else if (context& here = this_thread().current; std::exchange(here.blocks_seat, false)) {
     blocked_ = here.outer->place;
     blocked_->blockers.fetch_sub(1);
-    static_cast<void>(blocked_->pool->rescue());
+    blocked_->pool->rescue();
   }
 }
 
@@ -213,7 +213,8 @@ void run_errand(seat& place) noexcept {
     if (root == nullptr) throw std::bad_alloc{};
     root->came_from = nullptr;
     const frame running{place, job.mode, frame::kind::helper};
-    const observed visit{activity::job, {.name = "on_each_worker"}};
+    const observed visit{activity::job,
+                         {.group = job.outcome, .path = job.path, .name = "on_each_worker"}};
     job.function(job.argument);
   } catch (...) {
     job.outcome->fail(std::current_exception());

@@ -103,6 +103,7 @@ struct errand {
   void (*function)(void*);
   void* argument;
   fp_mode mode;
+  std::int64_t path;     ///< For the profile.
   group_state* outcome;  ///< Counts the seats that have yet to call it.
 };
 

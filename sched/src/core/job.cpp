@@ -12,7 +12,7 @@ namespace numafork::detail {
 void enqueue(seating& pool, job& work, std::optional<int> numa_node) {
   lane& own = (numa_node ? *pool.node(*numa_node).jobs : pool.jobs()).own_lane();
   work.mode = current_fp_mode();
-  if (follows_forks) the_observer->submitting();
+  if (follows_forks) work.path = own_path();
   if (pool.has_threads()) return own.push(work);
 
   if (pool.is_refusing()) throw rejected_error{};
@@ -27,6 +27,7 @@ bool has_pool(const job& work) noexcept {
 
 void hold(job& follower, const job& leader) {
   follower.mode = current_fp_mode();
+  if (follows_forks) follower.path = own_path();
   seating* pool = nullptr;
   try {
     if (has_pool(leader)) return leader.home->hold(follower, leader.generation);
@@ -46,7 +47,7 @@ listener* run_job(job& work) noexcept {
   this_thread().current.place->counts.count_tasks(1);
   set_fp_mode(work.mode);
   adopt_fp_mode(work.mode);
-  const observed running{activity::job};
+  const observed running{activity::job, {.path = work.path}};
   return work.run();
 }
 

@@ -1,6 +1,7 @@
 // Seats whose task is waiting. README.md gives the protocol.
 #include <algorithm>
 
+#include "process.hpp"
 #include "seating.hpp"
 
 namespace numafork::detail {
@@ -12,7 +13,7 @@ void seating::lend(seat& place) noexcept {
   if (place.is_kept_by_this_thread()) ++place.keeper_loans;
   place.is_lent.store(true);
   serve_line();
-  static_cast<void>(rescue());
+  rescue();
 }
 
 void seating::take_back(seat& place) noexcept {
@@ -98,6 +99,7 @@ bool seating::rescue(node_seats& node) noexcept {
     const urgency need = need_for_rescue(node);
     if (need <= tried || !place.take_loan()) return true;
     if (place.keeper_loans == 0 || replace_keeper(place, need == urgency::beyond_cap)) {
+      set_stuck(false);
       set_free(place, false);
       return true;
     }
@@ -109,11 +111,24 @@ bool seating::rescue(node_seats& node) noexcept {
   return false;
 }
 
-bool seating::rescue() noexcept {
-  if (!has_time_off()) return true;
-  bool succeeded = true;
-  for (node_seats& node : nodes_) succeeded &= rescue(node);
-  return succeeded;
+void seating::rescue() noexcept {
+  if (!has_time_off()) return;
+  for (node_seats& node : nodes_) {
+    if (rescue(node)) continue;
+    // A lender takes its seat back and then clears this; we set it and then look at the seats.
+    set_stuck(true);
+    if (need_for_rescue(node) == urgency::beyond_cap) continue;
+    set_stuck(false);
+    return rescue();  // The seat may be lent again, and we may have cleared what its lender set.
+  }
+}
+
+void seating::set_stuck(bool is_stuck) noexcept {
+  if (is_stuck_.load() == is_stuck || is_stuck_.exchange(is_stuck) == is_stuck) return;
+  process_state& process = this_process();
+  process.stuck_pools.fetch_add(is_stuck ? 1 : -1);
+  if (!is_stuck) return;
+  for (bell& each : process.bells) each.ring();
 }
 
 }  // namespace numafork::detail

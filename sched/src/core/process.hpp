@@ -29,6 +29,7 @@ struct process_state {
   atomic<unsigned> submitters{0};
 
   alignas(cache_line) atomic<int> closers{0};  ///< Pools that wait for their pins to go.
+  atomic<int> stuck_pools{0};  ///< Those that need a thread for a rescue, and got none.
 };
 
 [[nodiscard]] process_state& this_process() noexcept;

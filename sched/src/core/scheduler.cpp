@@ -1,11 +1,13 @@
 #include "scheduler.hpp"
 
 #include <pthread.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <memory>
 #include <string>
@@ -22,17 +24,42 @@ namespace {
 /// In one write, so that ranks do not interleave.
 void print(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-/// Held while a pool restarts.
-constinit std::mutex restart_lock;
-
 /// The parent's other threads are gone, and what they were changing is left half done.
 void begin_child() noexcept {
   process_generation = static_cast<std::uint16_t>((process_generation % UINT16_MAX) + 1);
-  std::construct_at(&restart_lock);
   process_state& process = this_process();
   process.fences_finished.store(process.fences_started.load());
+  process.stuck_pools.store(0);
   process.spare_deques = nullptr;
   process.spare_inboxes = nullptr;
+}
+
+/// Before any static constructor can start a pool.
+[[gnu::constructor(101)]] void watch_for_forks() noexcept {
+  pthread_atfork(nullptr, nullptr, begin_child);
+}
+
+/// Whether this thread is inside a call of exit.
+bool is_exiting() noexcept {
+  const auto look = [](_Unwind_Context* frame, void* found) {
+    *static_cast<bool*>(found) |=
+        _Unwind_GetRegionStart(frame) == reinterpret_cast<_Unwind_Ptr>(&std::exit);
+    return _URC_NO_REASON;
+  };
+  bool found = false;
+  _Unwind_Backtrace(look, &found);
+  return found;
+}
+
+/// For a child that has narrowed its mask. The seats stay as they are, since values are made for
+/// them.
+void keep_within(plan& placement, const cpu_set& mask) {
+  for (plan::worker& worker : placement.workers) {
+    std::erase_if(worker.cpus, [&](int cpu) { return !std::ranges::binary_search(mask, cpu); });
+    if (!worker.cpus.empty()) continue;
+    worker.cpus = mask;
+    placement.crowded = true;
+  }
 }
 
 /// Returns false if the kernel refuses membarrier. Registering for it is cheap only while the
@@ -42,7 +69,6 @@ bool prepare_process() {
   static_cast<void>(&this_module<>::is_kept);
   start_observing();
   static const bool needs_public_forks = [] {
-    if (pthread_atfork(nullptr, nullptr, begin_child) != 0) throw std::bad_alloc{};
     // These two must see each fork as it is made.
     if (follows_forks || sanitizer::is_blind()) return true;
     this_process().has_membarrier.store(register_membarrier());
@@ -79,9 +105,9 @@ scheduler::scheduler(const pool_options& options)
 }
 
 void scheduler::dispose(scheduler* unused) noexcept {
-  if (unused->is_inherited()) return;
+  // Any pool's work may be waiting for a task that exits.
+  if (unused->is_inherited() || (this_thread().current.outer != nullptr && is_exiting())) return;
   if (!works_for(unused->seats_, this_thread().current)) return delete unused;
-  // If the task is calling exit, that thread is still waiting when the process ends.
   const auto end = [](void* waiting) -> void* {
     delete static_cast<scheduler*>(waiting);
     return nullptr;
@@ -105,8 +131,9 @@ scheduler::~scheduler() {
 /// In place, since values such as a per_worker know their pool by its address. The parent's parts
 /// are not destroyed: that would wait for its threads.
 void scheduler::restart() {
-  const std::lock_guard guard{restart_lock};
+  const std::lock_guard guard{restart_lock_};
   if (!is_inherited()) return;
+  if (config_.placement.binds) keep_within(config_.placement, this_allowance(this_machine()).mask);
   std::construct_at(&stopper_);
   std::construct_at(&errand_lock_);
   std::construct_at(&seats_, config_.placement, config_.spin, config_.has_threads, this);

@@ -73,6 +73,7 @@ class scheduler {
 
   std::atomic<std::uint16_t> generation_{process_generation};
   std::atomic<bool> is_shut_down_{false};
+  spin_lock restart_lock_;
   configuration config_;
   seating seats_;
   crew threads_{seats_, config_};

@@ -158,7 +158,7 @@ void seating::announce_jobs(const node_seats* only_on) noexcept {
   if (this_thread().current.outer == nullptr && !shares_core(near)) submitters_seat_.store(&near);
   if (only_on == nullptr) return summon(near);
   summon(*only_on);
-  static_cast<void>(rescue());
+  rescue();
 }
 
 bool seating::rouse(seat& place) noexcept {
@@ -276,6 +276,7 @@ void seating::return_to(seat& place) noexcept {
     request wanted{std::span{place.routes}.first(1), &place, false};
     wait_in_line(wanted);
   }
+  set_stuck(false);
   sanitizer::acquire(&place);
   place.counts.set_idle(false);
 }
@@ -287,7 +288,7 @@ void seating::vacate(seat& place, bool to_search) noexcept {
   place.is_lent.store(true);
   serve_line();
   pass_on(place);
-  static_cast<void>(rescue());
+  rescue();
 }
 
 void seating::set_free(seat& place, bool searches) noexcept {

@@ -79,10 +79,11 @@ class seating {
   /// else of a thread that submits from that core. Null if there is none.
   [[nodiscard]] seat* better_than(const seat& place, std::span<const route> ways) noexcept;
   /// Counts a task, of any pool, that waits for what may be queued here.
-  void add_waiter() noexcept { waiters_.fetch_add(1); }
+  void add_waiter() noexcept { waiters_.fetch_add(1), rescue(); }
   void remove_waiter() noexcept { waiters_.fetch_sub(1); }
-  /// Frees a seat if all are lent. Returns false if that took a thread, and none was made.
-  [[nodiscard]] bool rescue() noexcept;
+  /// Frees a seat if all are lent. If that takes a thread and none is made, the pool is stuck, and
+  /// tasks that wait for futures are woken to give up.
+  void rescue() noexcept;
 
   // For a seat's keeper.
 
@@ -170,6 +171,7 @@ class seating {
   }
   [[nodiscard]] urgency need_for_rescue(const node_seats& node) noexcept;
   [[nodiscard]] bool rescue(node_seats& node) noexcept;
+  void set_stuck(bool is_stuck) noexcept;
   [[nodiscard]] bool is_idle() const noexcept;
   bool wait_until(auto condition, nanoseconds deadline) noexcept;
   void for_each_inbox(auto use) noexcept;
@@ -194,6 +196,7 @@ class seating {
   alignas(cache_line) atomic<std::size_t> absentees_{0};
   atomic<std::size_t> waiters_{0};
   atomic<std::size_t> holds_{0};
+  atomic<bool> is_stuck_{false};
 
   alignas(cache_line) spin_lock line_lock_;
   request* line_ = nullptr;  // Callers that wait for a seat, first come first.

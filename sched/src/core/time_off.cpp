@@ -29,30 +29,37 @@ time_off::~time_off() {
 }
 
 // The wait may be inside calls from other pools, which then depend on it too.
-wait_for_pool::wait_for_pool(nanoseconds deadline, seating* other)
-    : away_{deadline != forever}, other_{other} {
-  bool can_go_on = true;
-  for_each_pool_left([&](seating& left) {
-    left.add_waiter();
-    can_go_on &= left.rescue();
-  });
-  if (other != nullptr) {
-    other->add_waiter();
-    can_go_on &= other->rescue();
-  }
-  if (can_go_on) return;
-  end();
+wait_for_pool::wait_for_pool(nanoseconds deadline, const job* awaited)
+    : away_{deadline != forever} {
+  for_each_pool_left([](seating& left) { left.add_waiter(); });
+  // A task's own call into another pool may be what holds up the job's.
+  if (awaited != nullptr && this_thread().current.outer != nullptr) other_.start(*awaited);
+}
+
+wait_for_pool::~wait_for_pool() {
+  for_each_pool_left([](seating& left) { left.remove_waiter(); });
+  other_.stop();
+}
+
+void wait_for_pool::throw_if_stuck() {
+  if (this_thread().current.outer == nullptr || this_process().stuck_pools.load() <= 0) return;
   throw std::system_error{
       std::make_error_code(std::errc::resource_unavailable_try_again),
       "numafork: every worker waits for a future, and no spare thread can be created (lower "
       "NUMAFORK_STACK, or raise ulimit -u or -v)"};
 }
 
-void wait_for_pool::end() noexcept {
-  for_each_pool_left([](seating& left) { left.remove_waiter(); });
-  if (other_ == nullptr) return;
-  other_->remove_waiter();
-  other_->unpin();
+void pool_watch::start(const job& awaited) noexcept {
+  pool_ = has_pool(awaited) ? awaited.home->pin_pool(awaited) : nullptr;
+  born_in_ = process_generation;
+  if (pool_ != nullptr) pool_->add_waiter();
+}
+
+void pool_watch::stop() noexcept {
+  seating* const pool = std::exchange(pool_, nullptr);
+  if (pool == nullptr || born_in_ != process_generation) return;
+  pool->remove_waiter();
+  pool->unpin();
 }
 
 }  // namespace numafork::detail

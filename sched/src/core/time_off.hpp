@@ -25,20 +25,21 @@ class time_off {
 class wait_for_pool {
  public:
   /// A wait with a deadline keeps its seat unless all are waiting, since long work there would make
-  /// it late. `other` is a pinned pool that must also keep going, or null. This unpins it. Throws
-  /// std::system_error if every seat would be waiting, and no thread can be made.
-  explicit wait_for_pool(nanoseconds deadline, seating* other = nullptr);
-  ~wait_for_pool() { end(); }
+  /// it late. The pool of any `awaited` job is kept going too.
+  explicit wait_for_pool(nanoseconds deadline, const job* awaited = nullptr);
+  ~wait_for_pool();
   wait_for_pool(const wait_for_pool&) = delete;
   wait_for_pool& operator=(const wait_for_pool&) = delete;
 
- private:
-  void end() noexcept;
+  /// Throws std::system_error if the wait may never end, for want of a thread. Every bell rings
+  /// when that becomes so.
+  static void throw_if_stuck();
 
+ private:
   time_off away_;
   absence not_blocking_;
   observed waiting_{activity::wait};
-  seating* other_;
+  pool_watch other_;
 };
 
 }  // namespace numafork::detail

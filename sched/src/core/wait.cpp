@@ -177,7 +177,7 @@ void await(group_state& group) noexcept {
     const observed waiting{activity::wait};
     wait_until_done(awaited_group{group});
   }
-  if (follows_forks) the_observer->follow_path(group.path);
+  if (follows_forks) follow_path(group.path.load());
   sanitizer::acquire(&group);
 }
 

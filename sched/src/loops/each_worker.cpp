@@ -31,7 +31,7 @@ void run_on_each_worker(scheduler& pool, std::optional<int> numa_node, void (*fu
 
   group_state outcome{{}};
   outcome.pending.store(chosen.size());
-  const errand job{function, argument, current_fp_mode(), &outcome};
+  const errand job{function, argument, current_fp_mode(), follows_forks ? own_path() : 0, &outcome};
   const std::lock_guard one_at_a_time{pool.errand_lock()};
   sanitizer::release(&job);
   for (const int index : chosen) {

@@ -58,7 +58,8 @@ std::string table_of(const recording& all) {
   }
   std::erase_if(rows, [](const profile_row& row) { return row.calls == 0; });
   if (rows.empty()) return {};
-  std::ranges::stable_sort(rows, std::greater{}, &profile_row::time);
+  std::ranges::sort(rows, {},
+                    [](const profile_row& row) { return std::pair{-row.time, row.label}; });
 
   std::vector<table_row> table{{"source", "what", "calls", "ms", "imbalance", "away"}};
   for (const profile_row& row : rows) {

@@ -14,11 +14,6 @@ namespace {
 
 constinit thread_local thread_log* this_log = nullptr;
 
-void raise_to(std::atomic<std::int64_t>& most, std::int64_t value) noexcept {
-  for (std::int64_t old = most.load(); old < value && !most.compare_exchange_weak(old, value);) {
-  }
-}
-
 /// Counts the time since the last call as work, if the user's code was running. Returns the time.
 std::int64_t catch_up(thread_log& log) noexcept {
   const std::int64_t time = read_clock();
@@ -177,7 +172,7 @@ void recorder::begin(episode& next, std::string_view name, origin from) noexcept
     log->path = next.forked->path;
     return;
   }
-  if (next.what == job) log->path = std::max(next.was_running ? log->path : 0, submitted_.load());
+  if (next.what == job) log->path = next.first_path;
   if (traces_ || is_any_of(next.what, loop, region, portion)) {
     next.name = label_for(*log, next.what, name, from);
   }
@@ -231,47 +226,39 @@ void recorder::count_call(thread_log& log, const episode& last) noexcept {
 
 void recorder::settle_path(thread_log& log, const episode& last) noexcept {
   using enum activity;
-  const std::int64_t own = log.path;
-  if (last.what == task) {
-    last.group != nullptr ? raise_to(last.group->path, own) : void(last.forked->path = own);
-    log.path = last.outer_path;
-  } else if (last.what == own_task) {
-    log.path = std::max(own, last.outer_path);
-  } else if (last.what == portion) {
-    const auto each = (own - last.outer_path) / static_cast<std::int64_t>(last.iterations);
-    raise_to(jobs_ended_, last.outer_path + each);
-    log.path = last.outer_path;
-  } else if (last.what == job) {
-    raise_to(jobs_ended_, own);
-    if (!last.was_running) log.path = last.outer_path;
-  } else if (last.what == wait && last.forked != nullptr) {
-    log.path = std::max(own, last.forked->path);
-  } else if (last.what == wait && this_thread().current.place == nullptr) {
-    log.path = std::max(own, jobs_ended_.load());
+  const std::int64_t outer = last.outer_path;
+  std::int64_t reached = log.path;
+  if (last.what == portion)
+    reached = outer + ((reached - outer) / static_cast<std::int64_t>(last.iterations));
+  if (last.what == own_task) reached = std::max(reached, outer);
+  if (last.what == wait && last.forked != nullptr) reached = std::max(reached, last.forked->path);
+
+  if (last.group != nullptr) {
+    raise_to(last.group->path, reached);
+  } else if (last.what == task) {
+    last.forked->path = reached;
+  } else if (is_any_of(last.what, job, portion)) {
+    raise_to(jobs_ended_, reached);
   }
-  if (log.tasks == 0)
-    log.longest.set(
-        std::max({log.longest.get(), log.path, last.what == job ? jobs_ended_.load() : 0}));
+  // After those that ran for somebody else, the thread goes on from where it was.
+  log.path = is_any_of(last.what, task, job, portion) ? outer : reached;
+  const bool is_whole = last.what != chunk && (log.tasks == 0 || last.what == portion);
+  if (is_whole) log.longest.set(std::max(log.longest.get(), reached));
 }
 
-void recorder::forking(task& forked) noexcept {
+std::int64_t recorder::own_path() noexcept {
   thread_log* const log = own_log();
-  forked.path = log != nullptr ? (catch_up(*log), log->path) : 0;
-  if (log != nullptr && log->is_main && log->calls == 0) log->is_running = true;
+  if (log == nullptr) return 0;
+  catch_up(*log);
+  if (log->is_main && log->calls == 0) log->is_running = true;
+  return log->path;
 }
 
-void recorder::leave_path(atomic<std::int64_t>& meeting) noexcept {
-  if (thread_log* const log = profiles_ ? own_log() : nullptr) {
-    catch_up(*log);
-    raise_to(meeting, log->path);
-  }
-}
-
-void recorder::follow_path(const atomic<std::int64_t>& meeting) noexcept {
+void recorder::follow_path(std::int64_t path) noexcept {
   thread_log* const log = own_log();
   if (log == nullptr) return;
   catch_up(*log);
-  log->path = std::max(log->path, meeting.load());
+  log->path = std::max(log->path, path);
   if (log->tasks == 0) log->longest.set(std::max(log->longest.get(), log->path));
 }
 

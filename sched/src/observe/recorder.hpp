@@ -22,10 +22,9 @@ class recorder final : public observer {
   void begin(episode& next, std::string_view name, origin from) noexcept override;
   void end(episode& last) noexcept override;
   void run_loop(const loop_job& job, void (*share_out)(const loop_job&)) override;
-  void forking(task& forked) noexcept override;
-  void submitting() noexcept override { leave_path(submitted_); }
-  void leave_path(atomic<std::int64_t>& meeting) noexcept override;
-  void follow_path(const atomic<std::int64_t>& meeting) noexcept override;
+  [[nodiscard]] std::int64_t own_path() noexcept override;
+  void follow_path(std::int64_t path) noexcept override;
+  void follow_jobs() noexcept override { follow_path(jobs_ended_); }
 
  private:
   struct watched_loop;
@@ -49,10 +48,7 @@ class recorder final : public observer {
   spin_lock logs_lock_;
   std::atomic<thread_log*> newest_log_{nullptr};
   std::atomic<int> blocks_{0};
-  // Jobs are not followed one by one: each starts after the latest submission, and a wait for one
-  // ends after all that have ended.
-  alignas(cache_line) std::atomic<std::int64_t> submitted_{0};
-  alignas(cache_line) std::atomic<std::int64_t> jobs_ended_{0};
+  alignas(cache_line) std::atomic<std::int64_t> jobs_ended_{0};  // The longest of their paths.
 };
 
 }  // namespace numafork::detail

@@ -48,12 +48,14 @@ bool pool::is_terminated() const noexcept { return as_it_is().is_terminated(); }
 bool pool::wait_until_terminated(std::chrono::nanoseconds deadline) {
   refuse_own_tasks(seats());
   const detail::wait_for_pool away{deadline};
+  detail::wait_for_pool::throw_if_stuck();
   return seats().wait_until_stopped(deadline) && running().threads().wait_until_gone(deadline);
 }
 
 bool pool::wait_until_idle(std::chrono::nanoseconds deadline) {
   refuse_own_tasks(seats());
   const detail::wait_for_pool away{deadline};
+  detail::wait_for_pool::throw_if_stuck();
   return seats().wait_until_idle(deadline);
 }
 

@@ -7,5 +7,6 @@ static void indices(int64_t first, int64_t last, double* terms, void* data) {
 
 int main(void) {
   double sum = 0;
-  return numafork_parallel_sum(0, 1000, indices, NULL, &sum) == NUMAFORK_OK && sum == 499500 ? 0 : 1;
+  return numafork_parallel_sum(0, 1000, indices, NULL, &sum) == NUMAFORK_OK && sum == 499500 ? 0
+                                                                                             : 1;
 }

@@ -7,6 +7,8 @@
 #include <functional>
 #include <stdexcept>
 #include <stop_token>
+#include <system_error>
+#include <thread>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -24,9 +26,17 @@ class batch {
   batch(const batch&) = delete;
   batch& operator=(const batch&) = delete;
 
-  ~batch() {  // NOLINT(bugprone-exception-escape): there is no safe way on without the wait.
+  ~batch() {  // NOLINT(bugprone-exception-escape): only an empty future would.
     cancel();
-    wait();
+    // There is no safe way on without the wait. Each try gives the seat back to the jobs.
+    for (;;) {
+      try {
+        wait();
+        return;
+      } catch (const std::system_error&) {
+        std::this_thread::yield();
+      }
+    }
   }
 
   void add(auto function) {
@@ -70,7 +80,7 @@ auto invoke_all(seating& pool, Functions& functions) {
 template <class T>
 class race {
  public:
-  explicit race(seating& pool) noexcept : jobs_{pool} {}
+  explicit race(seating& pool) : jobs_{pool} {}
 
   /// An lvalue is not copied.
   template <class Function>

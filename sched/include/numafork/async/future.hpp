@@ -49,12 +49,15 @@ class future {
   future() noexcept = default;
 
   [[nodiscard]] bool valid() const noexcept { return state_ != nullptr; }
-  [[nodiscard]] bool ready() const { return state().is_ready(); }
+  [[nodiscard]] bool ready() const { return state().is_ready() || state_->fail_if_inherited(); }
 
   /// A task that waits runs the awaited one if that has not started. Otherwise its seat does other
   /// work meanwhile, as in `blocking`.
   void wait() const {
-    if (!ready()) state_->wait_until(std::chrono::nanoseconds::max());
+    if (!state().is_ready()) state_->wait_until(std::chrono::nanoseconds::max());
+    if (detail::follows_forks) [[unlikely]] {
+      detail::follow_path(state_->path);
+    }
   }
 
   /// These two return whether it is ready. They never run the task, and keep the caller's seat

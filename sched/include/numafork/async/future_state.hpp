@@ -39,6 +39,9 @@ class NUMAFORK_API future_state : public job {
   /// may run the job. Throws std::system_error.
   bool wait_until(std::chrono::nanoseconds deadline);
 
+  /// In the child of a fork, ends one that is still pending. Returns whether it did.
+  bool fail_if_inherited() noexcept;
+
   /// Has `next` fired when this is ready, which may be at once. The caller has a reference.
   void listen(listener& next) noexcept;
   void drop_spent_listeners() noexcept;
@@ -60,6 +63,9 @@ class NUMAFORK_API future_state : public job {
  protected:
   /// Makes it ready. It may be gone on return.
   [[nodiscard]] listener* finish() noexcept {
+    if (follows_forks) [[unlikely]] {
+      path = own_path();
+    }
     const std::uint32_t before = word_.fetch_add(ready);
     return before == one_reference ? nullptr : tell_others(this, before);
   }
@@ -92,7 +98,6 @@ class NUMAFORK_API future_state : public job {
     delete this;
   }
 
-  void fail_if_inherited() noexcept;
   bool wait_for_job(std::chrono::nanoseconds deadline);
   void report_if_unread() noexcept;
   [[nodiscard]] static listener* tell_others(future_state* finished, std::uint32_t before) noexcept;

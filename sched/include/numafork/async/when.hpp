@@ -39,6 +39,9 @@ class junction final : public call_state<Function> {
       future_state& input = *inputs[index];
       this->retain();
       ears_[index].owner = this;
+      // Whoever waits for this tells only its own pool.
+      if (input.home != this->home || input.generation != this->generation)
+        ears_[index].watch.start(input);
       input.retain();  // The function may drop it as soon as the ear is in place.
       // Or a slow input would keep every earlier junction alive.
       if (!needs_all) input.drop_spent_listeners();
@@ -49,9 +52,10 @@ class junction final : public call_state<Function> {
 
  private:
   struct ear final : listener {
-    listener* fire() noexcept override { return owner->hear(*this); }
+    listener* fire() noexcept override { return watch.stop(), owner->hear(*this); }
     [[nodiscard]] bool is_spent() const noexcept override { return owner->is_claimed_; }
     junction* owner = nullptr;
+    pool_watch watch;
   };
 
   listener* hear(const ear& from) noexcept {

@@ -47,6 +47,7 @@ struct episode {
   task* forked;
   group_state* group;
   const seat* victim;
+  std::int64_t first_path;   ///< Of a task or job.
   std::uint64_t iterations;  ///< Of a chunk or portion.
 
   // The observer's notes.
@@ -60,6 +61,15 @@ struct episode {
   bool was_running;
   bool was_away;
 };
+
+/// Whether the profile is on. Every fork is then public, and runs in an episode.
+NUMAFORK_API extern constinit bool follows_forks;
+
+// For the profile. A *path* is the longest chain of work that leads to some point, in nanoseconds.
+
+[[nodiscard]] NUMAFORK_API std::int64_t own_path() noexcept;
+/// What the thread does from now on comes after that path.
+NUMAFORK_API void follow_path(std::int64_t path) noexcept;
 
 /// An episode for a scope. Throws as a pool's constructor does for NUMAFORK_TRACE and
 /// NUMAFORK_PROFILE.

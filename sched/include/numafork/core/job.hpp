@@ -6,6 +6,7 @@
 #include <optional>
 #include <stop_token>
 
+#include <numafork/core/episode.hpp>
 #include <numafork/core/fork_path.hpp>
 #include <numafork/topology/api.hpp>
 
@@ -42,6 +43,7 @@ class job : public job_links, public block_allocated {
   [[nodiscard]] virtual listener* run() noexcept = 0;
   [[nodiscard]] virtual listener* abandon() noexcept = 0;
 
+  std::int64_t path = 0;         ///< For the profile, as a task's is.
   lane* home = nullptr;          ///< Lanes are recycled and never freed, so this outlasts the pool.
   std::uint32_t generation = 0;  ///< The lane's, for as long as it serves that pool.
   fp_mode mode{};
@@ -65,6 +67,18 @@ NUMAFORK_API void hold(job& follower, const job& leader);
 
 /// Passes an exception that nobody will read to the handler of the job's pool.
 NUMAFORK_API void report_unread(const job& work, const std::exception_ptr& error) noexcept;
+
+/// Tells a job's pool that something waits for the job, so that it frees a seat if all are lent.
+class NUMAFORK_API pool_watch {
+ public:
+  void start(const job& awaited) noexcept;
+  /// The pool cannot be destroyed until then.
+  void stop() noexcept;
+
+ private:
+  seating* pool_ = nullptr;
+  std::uint16_t born_in_ = 0;
+};
 
 /// Stopped by shutdown_now of the pool that the caller runs in.
 [[nodiscard]] NUMAFORK_API std::stop_token pool_stop_token() noexcept;
