@@ -32,7 +32,7 @@ void measure(const char* name, const auto& step) {
 }
 
 void switching() {
-  constexpr int n = 200;
+  static constexpr int n = 200;
   const auto ours = [] { nf::parallel_for(0, n, [](int) { work(1000); }); };
   const auto theirs = [] {
 #pragma omp parallel for

@@ -56,7 +56,8 @@ def print_apps(build: Path, rounds: int, wanted: str) -> None:
                 samples = [[app_seconds(each, size, ranks) for each in pair] for _ in range(rounds)]
                 ours, theirs = map(statistics.median, zip(*samples))
                 rows[-1] += [f"{1000 * ours:.4g}", f"{theirs / ours:.2f}"]
-    print_table(["Mini-app, size", "1 rank, ms", "twin", "2 ranks, ms", "twin"], rows)
+    print_table(["Mini-app, size", "1 rank, ms", "twin, 1 rank", "2 ranks, ms", "twin, 2 ranks"],
+                rows)
 
 
 def medians(runs: dict[str, tuple[Command, dict[str, str]]],

@@ -45,6 +45,8 @@ void balancer::run() {
 }
 
 seconds balancer::next_pause(const workload::status& state) {
+  // Alone, it has nobody to answer.
+  if (link_.size() == 1 && work_.is_busy()) return between_reports;
   const seconds time = now();
   if (link_.is_streaming()) last_event_ = time;
   if (!state.is_hungry && work_.is_busy()) return pause_beside_worker(time - last_event_);

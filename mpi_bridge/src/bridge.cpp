@@ -151,6 +151,23 @@ bridge::turn::turn(bridge& taken) : bridge_{taken} {
   }
 }
 
+on_own_cores::on_own_cores(const bridge& rank) noexcept {
+  if (!rank.shares_node() || !rank.workers->plan().binds) return;
+  try {
+    cpu_set mask = mask_of(0);
+    cpu_set own;
+    for (const plan::worker& worker : rank.workers->plan().workers) {
+      std::ranges::set_intersection(worker.cpus, mask, std::back_inserter(own));
+    }
+    if (!own.empty() && own != mask && !bind_this_thread(own)) before_ = std::move(mask);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): one rank must not throw alone.
+  }
+}
+
+on_own_cores::~on_own_cores() {
+  if (!before_.empty()) static_cast<void>(bind_this_thread(before_));
+}
+
 bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
                    const split_options& options, bool has_bad_bounds) {
   const auto costs = options.costs;

@@ -32,6 +32,8 @@ class bridge {
     bridge& bridge_;
   };
 
+  [[nodiscard]] bool shares_node() const noexcept { return node_.size > 1; }
+
   // These are collective.
 
   /// Throws std::invalid_argument, on every rank, unless all make the same call with sound
@@ -60,6 +62,18 @@ class bridge {
  private:
   node_span node_;
   std::atomic<bool> is_in_use_{false};
+};
+
+/// Keeps the polling thread off other ranks' cores, where it would wait out their time slices.
+class on_own_cores {
+ public:
+  explicit on_own_cores(const bridge& rank) noexcept;
+  ~on_own_cores();
+  on_own_cores(const on_own_cores&) = delete;
+  on_own_cores& operator=(const on_own_cores&) = delete;
+
+ private:
+  cpu_set before_;
 };
 
 }  // namespace numafork::mpi::detail

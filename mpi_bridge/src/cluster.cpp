@@ -29,8 +29,8 @@ void add_exact_sums(void* terms, void* totals, int* count, MPI_Datatype* /*type*
     const auto at = [&](void* sums) {
       return std::span{static_cast<std::byte*>(sums) + offset, sizeof(exact_sum)};
     };
-    const exact_sum sum =
-        reader{at(totals)}.read<exact_sum>() + reader{at(terms)}.read<exact_sum>();
+    auto sum = reader{at(totals)}.read<exact_sum>();
+    sum += reader{at(terms)}.read<exact_sum>();
     std::memcpy(at(totals).data(), &sum, sizeof sum);
   }
 }
@@ -56,6 +56,7 @@ std::unique_ptr<detail::range_ledger> cluster::run_range(const detail::range_cal
   const bool counts_progress = bridge_->agree(call.kind, call.first, call.count, call.options);
   if (call.count == 0) return call.make_ledger();
 
+  const detail::on_own_cores polling{*bridge_};
   detail::range_work work{*bridge_->workers, call, bridge_->share};
   const bool is_whole =
       bridge_->balance(work, call.options.steal, counts_progress, call.options.progress);
@@ -72,6 +73,7 @@ void cluster::run_tree(detail::tree_ledger& tree, const progress_callback& progr
   const bridge::turn own_turn{*bridge_};
   const bool counts_progress =
       bridge_->agree(detail::call_kind::explore, 0, 0, {.progress = progress});
+  const detail::on_own_cores polling{*bridge_};
   detail::tree_work work{*bridge_->workers, tree, rank() == 0};
   const bool is_whole = bridge_->balance(work, true, counts_progress, progress);
   if (is_whole) work.attempt([&] { tree.sum_up(); });
@@ -86,15 +88,17 @@ void cluster::refuse_bounds(detail::call_kind kind) {
 exact_sum cluster::all_reduce(const exact_sum& own) {
   const bridge::turn own_turn{*bridge_};
   bridge_->agree(detail::call_kind::all_reduce, 0, 0, {});
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  MPI_Type_contiguous(sizeof own, MPI_BYTE, &type);
-  MPI_Type_commit(&type);
-  MPI_Op add = MPI_OP_NULL;
-  MPI_Op_create(add_exact_sums, 1, &add);
+  if (size() == 1) return own;
+  // Made once, and left to MPI_Finalize.
+  static const auto how = [] {
+    std::pair<MPI_Datatype, MPI_Op> made;
+    MPI_Type_contiguous(sizeof(exact_sum), MPI_BYTE, &made.first);
+    MPI_Type_commit(&made.first);
+    MPI_Op_create(add_exact_sums, 1, &made.second);
+    return made;
+  }();
   exact_sum total;
-  bridge_->link.reduce_all(&own, &total, 1, type, add);
-  MPI_Op_free(&add);
-  MPI_Type_free(&type);
+  bridge_->link.reduce_all(&own, &total, 1, how.first, how.second);
   return total;
 }
 

@@ -2,7 +2,6 @@
 
 #include <numafork.h>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -42,24 +41,12 @@ class grid {
   [[gnu::always_inline]] void for_parts(std::uint64_t from, std::uint64_t to,
                                         const auto& use) const {
     if (dimensions_ == 1) return use(numafork_box{1, {index(2, from)}, {index(2, to)}}, to - from);
-    while (from < to) {
-      const triple at{from / columns_ / lines_, from / columns_ % lines_, from % columns_};
-      const std::uint64_t rows = (to - from) / columns_;
-      triple size{rows / lines_, lines_, columns_};
-      if (at[2] != 0 || rows == 0) {
-        size = {1, 1, std::min(columns_ - at[2], to - from)};
-      } else if (at[1] != 0 || size[0] == 0) {
-        size = {1, std::min(lines_ - at[1], rows), columns_};
-      }
-      const std::uint64_t points = size[0] * size[1] * size[2];
-      use(part_of(at, size), points);
-      from += points;
-    }
+    for_blocks_of(lines_, columns_, from, to, [&](const triple& at, const triple& size) {
+      use(part_of(at, size), size[0] * size[1] * size[2]);
+    });
   }
 
  private:
-  using triple = std::array<std::uint64_t, 3>;
-
   [[nodiscard]] std::int64_t index(std::size_t side, std::uint64_t offset) const noexcept {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(first_[side]) + offset);
   }

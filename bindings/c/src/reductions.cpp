@@ -67,7 +67,8 @@ class term_source {
     const auto leaf = [this, fold, combine, width](std::uint64_t from, std::uint64_t to) {
       T total{};
       for_terms<Widest>(from, to, width, [&](const double* terms, terms_range some) {
-        total = some.first == from ? fold(terms, some) : combine(total, fold(terms, some));
+        const T next = fold(terms, some);
+ total = some.first == from ? next : combine(total, next);
       });
       return total;
     };
@@ -91,7 +92,7 @@ class term_source {
 }
 
 void find_sum(const term_source& source, double& sum) {
-  const auto fold = [](const double* terms, terms_range some) {
+  const auto fold = [](const double* terms, terms_range some) __attribute__((always_inline)) {
     return add_up(terms, some.size(), 1);
   };
   sum = source.points() == 0 ? 0 : source.reduce<double>(fold, std::plus<>{});
@@ -159,11 +160,14 @@ void find_extreme(const term_source& source, double& value, std::int64_t* where,
 
 void find_exact_sum(const term_source& source, numafork_exact_sum& sum) {
   exact_parts parts;
-  const grain leaves{leaves_for(source.points()).size, source.from()};
-  for_chunks(source.points(), leaves, [&](std::uint64_t from, std::uint64_t to) {
-    exact_sum& total = parts.own();
-    source.for_terms<1>(from, to, 1, [&](const double* terms, terms_range some) {
-      for (std::uint64_t i = 0; i < some.size(); ++i) total += terms[i];
+  const pieces leaves = leaves_for(source.points());
+  for_chunks(leaves.number(), source.from(), [&, leaves](std::uint64_t leaf, std::uint64_t end) {
+    parts.change_own([&](exact_sum& total) {
+      for (; leaf < end; ++leaf) {
+        source.for_terms<1>(leaves.first(leaf), leaves.last(leaf), 1, [&](const double* terms, terms_range some) {
+          for (std::uint64_t i = 0; i < some.size(); ++i) total += terms[i];
+        });
+      }
     });
   });
   to_c(parts.total(), sum);

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "board.hpp"
+#include "deque.hpp"
 #include "frame.hpp"
 #include "search.hpp"
 #include "seating.hpp"
@@ -59,7 +60,8 @@ class lingerer {
         return false;
       }
     }
-    relax(pool_.is_crowded());
+    // Another runtime's thread may need the core, and after a long gap the call costs little.
+    relax(pool_.is_crowded() || time - idle_since_ > patience);
     return true;
   }
 

@@ -108,7 +108,7 @@ void search(seat& self) noexcept {
       work_seen_at = forever;
     }
     polite = time - work_seen_at < patience;
-    relax(pool.is_crowded() || !polite || pool.shares_core(self));
+    relax(pool.is_crowded() || !polite || pool.shares_core(self) || time - idle_since > patience);
   }
 }
 

@@ -8,11 +8,12 @@
 
 namespace numafork::detail {
 
-/// Its seat makes the sum, so the caller touches one line of a part that is never used.
+/// Its seat makes the sum, and says which bins to read, so that most lines stay in that core's cache.
 struct exact_parts::part {
   part() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it.
 
   bool is_used = false;
+  exact_sum::wide bins;
   union {
     exact_sum sum;
   };
@@ -33,10 +34,15 @@ exact_sum& exact_parts::own() noexcept {
   return own.sum;
 }
 
+void exact_parts::note_bins() noexcept {
+  part& own = parts_[std::max(this_worker::index(), 0)];
+  own.bins = own.sum.bins_in_use();
+}
+
 exact_sum exact_parts::total() const noexcept {
   exact_sum all;
   for (const part& each : std::span{parts_, seats_}) {
-    if (each.is_used) all += each.sum;
+    if (each.is_used) all.merge(each.sum, each.bins);
   }
   return all;
 }

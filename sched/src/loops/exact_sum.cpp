@@ -34,13 +34,29 @@ void exact_sum::add_overflow(std::size_t sign, wide amount) noexcept {
   specials_ |= sign == 0 ? plus_infinity : minus_infinity;
 }
 
-exact_sum& exact_sum::operator+=(const exact_sum& other) noexcept {
+exact_sum::wide exact_sum::bins_in_use() const noexcept {
+  std::array<std::uint64_t, 2> signs{};
+  for (std::size_t first = 0; first < bins_.size(); first += 4) {
+    if ((bins_[first] | bins_[first + 1] | bins_[first + 2] | bins_[first + 3]) == 0) continue;
+    signs[first / bins_per_sign] |= std::uint64_t{0xf} << (first % bins_per_sign);
+  }
+  return (wide{signs[1]} << bins_per_sign) | signs[0];
+}
+
+void exact_sum::merge(const exact_sum& other, wide bins) noexcept {
   // Carries go upwards, so this order also suits adding a sum to itself.
-  for (std::size_t sign = 0; sign < 2; ++sign) add_overflow(sign, other.overflows_[sign]);
-  for (std::size_t bin = bins_.size(); bin-- > 0;) {
-    if (other.bins_[bin] != 0) add_to_bin(bin, other.bins_[bin]);
+  for (std::size_t sign = 0; sign < 2; ++sign) {
+    add_overflow(sign, other.overflows_[sign]);
+    for (auto left = static_cast<std::uint64_t>(bins >> (sign * bins_per_sign)); left != 0; left -= std::bit_floor(left)) {
+      const std::size_t bin = (sign * bins_per_sign) + 63 - static_cast<std::size_t>(std::countl_zero(left));
+      add_to_bin(bin, other.bins_[bin]);
+    }
   }
   specials_ |= other.specials_;
+}
+
+exact_sum& exact_sum::operator+=(const exact_sum& other) noexcept {
+  merge(other, other.bins_in_use());
   return *this;
 }
 

@@ -8,6 +8,9 @@
 #include <numafork/topology/api.hpp>
 
 namespace numafork {
+namespace detail {
+class exact_parts;
+}
 
 /// Adds doubles with no rounding, so the order of adding and merging makes no difference. It is
 /// trivially copyable, and uses no floating-point arithmetic. One thread at a time may change it.
@@ -36,6 +39,7 @@ class NUMAFORK_API exact_sum {
   [[nodiscard]] double value() const noexcept;
 
  private:
+  friend class detail::exact_parts;
   __extension__ using wide = unsigned __int128;
 
   static constexpr unsigned fraction_bits = 52;
@@ -56,6 +60,10 @@ class NUMAFORK_API exact_sum {
     }
   }
 
+  /// One bit for each bin that may not be zero.
+  [[nodiscard]] wide bins_in_use() const noexcept;
+  /// Reads no other bins.
+  void merge(const exact_sum& other, wide bins) noexcept;
   void add_unusual(std::uint64_t bits) noexcept;
   void carry_from(std::size_t bin) noexcept;
   void add_overflow(std::size_t sign, wide amount) noexcept;

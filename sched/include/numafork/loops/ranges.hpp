@@ -66,6 +66,29 @@ struct index_range {
 template <class First, class Last>
 index_range(First, Last) -> index_range<index_t<First, Last>>;
 
+namespace detail {
+
+using triple = std::array<std::uint64_t, 3>;
+
+/// Gives points [from, to), of planes of `lines` by `columns`, as at most five blocks, in order:
+/// use(corner, size). A block's rows are alike, so a compiler prepares their loop only once.
+[[gnu::always_inline]] inline void for_blocks_of(std::uint64_t lines, std::uint64_t columns, std::uint64_t from, std::uint64_t to, const auto& use) {
+  triple at{from / columns / lines, from / columns % lines, from % columns};
+  for (std::uint64_t left = to - from; left != 0;) {
+    triple size{1, 1, left < columns - at[2] ? left : columns - at[2]};
+    if (size[2] == columns && left >= 2 * columns) {
+      const std::uint64_t rows = left / columns;
+      size[1] = rows < lines - at[1] ? rows : lines - at[1];
+      if (size[1] == lines) size[0] = rows / lines;
+    }
+    use(at, size);
+    left -= size[0] * size[1] * size[2];
+    at = at[1] + size[1] == lines ? triple{at[0] + size[0], 0, 0} : triple{at[0], at[1] + size[1], 0};
+  }
+}
+
+}  // namespace detail
+
 /// The points of a 2-D or 3-D grid, as in `box{{0, ny}, {0, nx}}`. The last index runs fastest, so
 /// it should be the one with unit stride.
 template <std::size_t Dimensions>
@@ -94,25 +117,20 @@ struct box {
 
   /// Calls row(outer indices..., range) for the points numbered [from, to).
   void for_rows(std::uint64_t from, std::uint64_t to, const auto& row) const {
-    const std::uint64_t width = sides.back().size();
     const side& across = sides[Dimensions - 2];
-    std::uint64_t column = from % width;
-    std::uint64_t line = from / width % across.size();
-    std::uint64_t plane = from / width / across.size();
-    for (std::uint64_t left = to - from; left != 0; column = 0) {
-      const std::uint64_t length = left < width - column ? left : width - column;
-      const side part = sides.back().part(column, column + length);
+    const auto each_row = [&](const detail::triple& at, const detail::triple& size) __attribute__((always_inline)) {
+      const side part = sides.back().part(at[2], at[2] + size[2]);
+      const side lines = across.part(at[1], at[1] + size[1]);
       if constexpr (Dimensions == 2) {
-        row(across[line], part);
+        for (auto j = lines.first; j < lines.last; ++j) row(j, part);
       } else {
-        row(sides[0][plane], across[line], part);
+        const side planes = sides[0].part(at[0], at[0] + size[0]);
+        for (auto k = planes.first; k < planes.last; ++k) {
+          for (auto j = lines.first; j < lines.last; ++j) row(k, j, part);
+        }
       }
-      left -= length;
-      if (++line == across.size()) {
-        line = 0;
-        ++plane;
-      }
-    }
+    };
+    detail::for_blocks_of(across.size(), sides.back().size(), from, to, each_row);
   }
 
   std::array<side, Dimensions> sides;

@@ -109,11 +109,19 @@ class NUMAFORK_API exact_parts {
   exact_parts(const exact_parts&) = delete;
   exact_parts& operator=(const exact_parts&) = delete;
 
-  [[nodiscard]] exact_sum& own() noexcept;
+  /// Calls add(sum) with the calling task's.
+  [[gnu::always_inline]] void change_own(const auto& add) {
+    add(own());
+    note_bins();
+  }
   [[nodiscard]] exact_sum total() const noexcept;
 
  private:
   struct part;
+
+  [[nodiscard]] exact_sum& own() noexcept;
+  void note_bins() noexcept;
+
   std::size_t seats_;
   part* parts_;
 };
@@ -187,12 +195,13 @@ template <class Space, point_function<Space> Map>
   detail::for_chunks(
       space.size(), from,
       [&parts, space, point = detail::carried<Map>(map)](std::uint64_t first, std::uint64_t last) {
-        exact_sum& total = parts.own();
-        space.for_rows(first, last, [&](auto... where) {
-          const auto [row, at] = detail::along_row(point, where...);
-          for (auto k = row.first; k < row.last; ++k) total += at(k);
-        });
-      });
+        parts.change_own([&](exact_sum& total) {
+    space.for_rows(first, last, [&](auto... where) {
+      const auto [row, at] = detail::along_row(point, where...);
+      for (auto k = row.first; k < row.last; ++k) total += at(k);
+    });
+    });
+  });
   return parts.total();
 }
 
