@@ -6,12 +6,14 @@ import statistics
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from ranks import ROOT
 
 Command = Sequence[str | Path]
+Side = TypeVar("Side")
 
 SIZES = {"cg": (24, 96, 208), "barnes_hut": (4000, 40_000, 400_000), "transport": (20, 200, 2000)}
 PINNED = {"OMP_PROC_BIND": "close", "OMP_PLACES": "cores"}
@@ -35,6 +37,14 @@ def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     print(flush=True)
 
 
+def duel(seconds_of: Callable[[Side], float], sides: Sequence[Side],
+         rounds: int) -> tuple[float, float]:
+    """Our median, and theirs over it. The two sides take turns."""
+    samples = [[seconds_of(side) for side in sides] for _ in range(rounds)]
+    ours, theirs = (statistics.median(each[side] for each in samples) for side in (0, 1))
+    return ours, theirs / ours
+
+
 def app_seconds(program: Path, size: int, ranks: int) -> float:
     """Each rank is bound to its own share of the cores."""
     cpus = [str(cpu) for cpu in sorted(os.sched_getaffinity(0))]
@@ -53,9 +63,8 @@ def print_apps(build: Path, rounds: int, wanted: str) -> None:
             rows.append([f"{app}, {size}"])
             for ranks in (1, 2):
                 pair = (build.parent / "examples" / app, build / f"{app}-twin")
-                samples = [[app_seconds(each, size, ranks) for each in pair] for _ in range(rounds)]
-                ours, theirs = map(statistics.median, zip(*samples))
-                rows[-1] += [f"{1000 * ours:.4g}", f"{theirs / ours:.2f}"]
+                ours, ratio = duel(lambda each: app_seconds(each, size, ranks), pair, rounds)
+                rows[-1] += [f"{1000 * ours:.4g}", f"{ratio:.2f}"]
     print_table(["Mini-app, size", "1 rank, ms", "twin, 1 rank", "2 ranks, ms", "twin, 2 ranks"],
                 rows)
 
@@ -74,16 +83,17 @@ def medians(runs: dict[str, tuple[Command, dict[str, str]]],
 
 
 def print_overheads(gcc: Path, clang: Path, rounds: int) -> None:
+    policies: dict[str, dict[str, str]] = {"": {}, ", passive": {"OMP_WAIT_POLICY": "passive"}}
     switching = medians({
         f"{runtime} OpenMP{title}": ([build / "overheads", "switching"], PINNED | policy)
         for runtime, build in (("GCC", gcc), ("LLVM", clang))
-        for title, policy in (("", {}), (", passive", {"OMP_WAIT_POLICY": "passive"}))}, rounds)
+        for title, policy in policies.items()}, rounds)
     print_table(["Two loops, us", *switching["GCC OpenMP"]],
                 [[name, *(f"{time:.0f}" for time in times.values())]
                  for name, times in switching.items()])
 
-    switches = {"off": {}, "trace": {"NUMAFORK_TRACE": os.devnull},
-                "profile": {"NUMAFORK_PROFILE": "1"}}
+    switches: dict[str, dict[str, str]] = {
+        "off": {}, "trace": {"NUMAFORK_TRACE": os.devnull}, "profile": {"NUMAFORK_PROFILE": "1"}}
     observed = medians({name: ([gcc / "overheads", "tasks"], variables)
                         for name, variables in switches.items()}, rounds)
     print_table(["512 tasks of 10 us", "both off, us", "with the trace", "with the profile"],
@@ -108,7 +118,6 @@ def print_compiling(rounds: int) -> None:
     for title, headers in ONE_LOOP.items():
         rows.append([title])
         for compiler in ("g++", "clang++-19"):
-            samples = [[compile_seconds(compiler, each) for each in headers] for _ in range(rounds)]
-            ours, theirs = map(statistics.median, zip(*samples))
-            rows[-1] += [f"{ours:.2f}", f"{theirs / ours:.2f}"]
+            ours, ratio = duel(lambda each: compile_seconds(compiler, each), headers, rounds)
+            rows[-1] += [f"{ours:.2f}", f"{ratio:.2f}"]
     print_table(["A file with one loop, and", "GCC, s", "oneTBB", "Clang, s", "oneTBB"], rows)

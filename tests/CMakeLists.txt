@@ -87,10 +87,12 @@ if(TARGET numafork-mpi)
 endif()
 
 # A checked program must get no report from a library that was built without the checker.
+# No fork is private there.
 if(NUMAFORK_TEST_PLAIN_LIBRARIES)
   foreach(suite sched async loop)
     add_check(NoFalseRaceWithThePlainLibrary/${suite} ${CMAKE_COMMAND} -E env
-      LD_LIBRARY_PATH=${NUMAFORK_TEST_PLAIN_LIBRARIES} $<TARGET_FILE:${suite}-tests>)
+      LD_LIBRARY_PATH=${NUMAFORK_TEST_PLAIN_LIBRARIES} $<TARGET_FILE:${suite}-tests>
+      --gtest_filter=-Stealing.PrivateTasks*)
   endforeach()
 endif()
 

@@ -105,6 +105,7 @@ class painter {
                                within(is_alone ? width : (width / 2) - (3 * gap), nodes(package)));
                }));
     std::vector<figure> keys;
+    keys.reserve(colours_.size() + 2);
     for (const auto& [rank, colour] : colours_)
       keys.push_back(key(colour, "rank " + to_string(rank)));
     if (colours_.size() > 1) keys.push_back(key(shared, "shared"));

@@ -1,6 +1,5 @@
 #include "job_table.hpp"
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
@@ -88,7 +87,7 @@ std::string tabulate(const std::vector<report>& reports) {
 }
 
 std::string draw_first_host(const std::vector<report>& reports) {
-  const std::string& first = std::get<std::string>(reports.front());
+  const auto& first = std::get<std::string>(reports.front());
   worker_cpus ranks;
   for (int rank = 0; const auto& [host, cores, workers, notes] : reports) {
     for (const auto& [cpus, node] : workers) {

@@ -13,7 +13,7 @@ double spin(int steps) { return static_cast<double>(bench::spin(steps)); }
 namespace {
 
 /// run(in, out) does one step on arrays of ones, and is_right(out, steps) checks all the steps.
-void add(const std::string& kind, int number, int elements, auto run, auto is_right) {
+void add(const std::string& kind, int number, int elements, const auto& run, auto is_right) {
   const auto measure = [=](benchmark::State& state) {
     const std::vector<double> in(static_cast<std::size_t>(elements), 1);
     std::vector<double> out = in;

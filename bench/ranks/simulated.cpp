@@ -20,6 +20,7 @@ class simulated_work final : public range_work {
   [[nodiscard]] bool is_busy() noexcept override { return is_running(); }
 
   bool pause(seconds longest) noexcept override {
+    if (!is_running()) return false;
     const seconds until = now() + longest;
     // As a real runner, it has news only when it runs dry.
     while (is_running() && ends_at_ <= until) {

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
 #pragma omp parallel for
         for (std::size_t i = 0; i < bodies.size(); ++i) bodies[i].advance(pulls[i]);
       }
-      sorting::sort(bodies.begin(), bodies.end());
+      sorting::sort(bodies.begin(), bodies.end());  // NOLINT(modernize-use-ranges)
 #pragma omp parallel
 #pragma omp single
       build(tree, tree.root());

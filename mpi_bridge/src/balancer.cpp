@@ -35,7 +35,7 @@ void balancer::run() {
     if (work_.error()) spread_stop();
     if (!tend_wave(state)) break;
     if (state.is_hungry) ask();
-    if (work_.pause(next_pause(state))) last_event_ = now();
+    pause(state);
   }
   work_.stop();
   link_.drain();
@@ -44,16 +44,23 @@ void balancer::run() {
   if (!is_stopping_) report(wave_.tasks_run);
 }
 
-seconds balancer::next_pause(const workload::status& state) {
-  // Alone, it has nobody to answer.
-  if (link_.size() == 1 && work_.is_busy()) return between_reports;
+void balancer::pause(const workload::status& state) {
+  // Asked once: the work may end at any moment, and a nap would not notice.
+  const bool is_busy = work_.is_busy();
+  const seconds length = next_pause(state.is_hungry, is_busy);
+  if (!is_busy) nap(length);
+  if (work_.pause(length)) last_event_ = now();
+}
+
+seconds balancer::next_pause(bool is_hungry, bool is_busy) {
+  if (link_.size() == 1 && is_busy) return between_reports;  // It has nobody to answer.
   const seconds time = now();
   if (link_.is_streaming()) last_event_ = time;
-  if (!state.is_hungry && work_.is_busy()) return pause_beside_worker(time - last_event_);
-  const seconds pause = pause_after(time - last_event_);
-  const bool will_ask = state.is_hungry && !is_asking_ && next_ask_ > time;
-  const seconds wanted = will_ask ? std::min(pause, next_ask_ - time) : pause;
-  return !work_.is_busy() ? wanted : std::max(wanted, pause_beside_worker({}));
+  if (!is_hungry && is_busy) return pause_beside_worker(time - last_event_);
+  const seconds idle = pause_after(time - last_event_);
+  const bool will_ask = is_hungry && !is_asking_ && next_ask_ > time;
+  const seconds wanted = will_ask ? std::min(idle, next_ask_ - time) : idle;
+  return is_busy ? std::max(wanted, pause_beside_worker({})) : wanted;
 }
 
 void balancer::handle(message arrived) {

@@ -46,7 +46,8 @@ class balancer {
     std::int64_t tasks_run = 0;
   };
 
-  [[nodiscard]] seconds next_pause(const workload::status& state);
+  void pause(const workload::status& state);
+  [[nodiscard]] seconds next_pause(bool is_hungry, bool is_busy);
   void handle(message arrived);
   void answer(int thief);
   void spread_stop();

@@ -1,9 +1,9 @@
 #include "bridge.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdio>
+#include <optional>
 #include <string_view>
 #include <system_error>
 
@@ -37,15 +37,18 @@ class parcel {
   }
 
   [[nodiscard]] bytes pack() {
-    writer out;
     if (!has_failed() && results_ != nullptr) {
-      out.write(has_results);
-      attempt([&] { results_->pack(out); });
-      bytes packed = out.take();
-      if (packed.size() / channel::unit < INT_MAX && !has_failed()) return packed;
-      if (!has_failed())
-        fail(std::make_exception_ptr(std::length_error{"a result must be under 128 GiB"}));
+      bytes packed;
+      attempt([&] {
+        writer out;
+        out.write(has_results);
+        results_->pack(out);
+        packed = out.take();
+        channel::pad(packed);
+      });
+      if (!has_failed()) return packed;
     }
+    writer out;
     out.write(failed_rank_);
     out.write(cause_);
     return out.take();
@@ -140,7 +143,8 @@ bridge::bridge(MPI_Comm ranks, const node_ranks& node, pool* own)
   share.own = static_cast<std::uint64_t>(workers->size());
   MPI_Scan(&share.own, &share.before, 1, MPI_UINT64_T, MPI_SUM, link.communicator());
   share.before -= share.own;
-  link.reduce_all(&share.own, &share.total, 1, MPI_UINT64_T, MPI_SUM);
+  share.total = share.own;
+  link.reduce_all(&share.total, 1, MPI_UINT64_T, MPI_SUM);
 }
 
 bridge::turn::turn(bridge& taken) : bridge_{taken} {
@@ -149,23 +153,6 @@ bridge::turn::turn(bridge& taken) : bridge_{taken} {
     throw std::logic_error{
         "numafork: a cluster runs one call at a time, so its tasks cannot call it"};
   }
-}
-
-on_own_cores::on_own_cores(const bridge& rank) noexcept {
-  if (!rank.shares_node() || !rank.workers->plan().binds) return;
-  try {
-    cpu_set mask = mask_of(0);
-    cpu_set own;
-    for (const plan::worker& worker : rank.workers->plan().workers) {
-      std::ranges::set_intersection(worker.cpus, mask, std::back_inserter(own));
-    }
-    if (!own.empty() && own != mask && !bind_this_thread(own)) before_ = std::move(mask);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): one rank must not throw alone.
-  }
-}
-
-on_own_cores::~on_own_cores() {
-  if (!before_.empty()) static_cast<void>(bind_this_thread(before_));
 }
 
 bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
@@ -177,35 +164,42 @@ bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
   const std::string_view cost_bytes{reinterpret_cast<const char*>(costs.data()),
                                     costs.size_bytes()};
 
-  // The greatest of each and of its complement give the greatest and the least.
-  constexpr std::size_t fields = 4;
-  std::array<std::int64_t, (2 * fields) + 3> own{
-      static_cast<std::int64_t>(kind), first, static_cast<std::int64_t>(count),
-      static_cast<std::int64_t>(std::hash<std::string_view>{}(cost_bytes) +
-                                (options.steal ? 1 : 0))};
-  for (std::size_t field = 0; field < fields; ++field) own[fields + field] = ~own[field];
-  own[2 * fields] = has_bad_costs ? 1 : 0;
-  own[(2 * fields) + 1] = has_bad_bounds ? 1 : 0;
-  own.back() = options.progress ? 1 : 0;
-  decltype(own) most;
-  link.reduce_all(own.data(), most.data(), most.size(), MPI_INT64_T, MPI_MAX);
-
-  const auto differs = [&](std::size_t field) { return most[field] != ~most[fields + field]; };
-  const auto spread = [&](std::size_t field) {
-    return "from " + std::to_string(~most[fields + field]) + " to " + std::to_string(most[field]);
+  struct spread {
+    spread(std::int64_t own) : most{own}, not_least{~own} {}
+    [[nodiscard]] bool differs() const { return most != ~not_least; }
+    [[nodiscard]] std::string text() const {
+      return "from " + std::to_string(~not_least) + " to " + std::to_string(most);
+    }
+    std::int64_t most;
+    std::int64_t not_least;  // So that one MPI_MAX finds both.
   };
+  struct {
+    spread kind, first, count, split;
+    std::int64_t has_bad_costs, has_bad_bounds, has_progress;
+  } all{static_cast<std::int64_t>(kind),
+        first,
+        static_cast<std::int64_t>(count),
+        static_cast<std::int64_t>(std::hash<std::string_view>{}(cost_bytes) +
+                                  (options.steal ? 1 : 0)),
+        has_bad_costs ? 1 : 0,
+        has_bad_bounds ? 1 : 0,
+        options.progress ? 1 : 0};
+  link.reduce_all(&all, sizeof all / sizeof(std::int64_t), MPI_INT64_T, MPI_MAX);
+
   const auto refuse = [](const std::string& why) {
     throw std::invalid_argument{"numafork: " + why};
   };
-  if (differs(0)) refuse("the ranks are making different calls on the cluster");
-  if (most[(2 * fields) + 1] != 0)
+  if (all.kind.differs()) refuse("the ranks are making different calls on the cluster");
+  if (all.has_bad_bounds != 0)
     refuse("on some rank, the bounds do not fit one type; give both the same");
-  if (differs(2)) refuse("the ranks disagree on the range: its length is " + spread(2));
-  if (differs(1)) refuse("the ranks disagree on the range: its first index is " + spread(1));
-  if (most[2 * fields] != 0)
+  if (all.count.differs())
+    refuse("the ranks disagree on the range: its length is " + all.count.text());
+  if (all.first.differs())
+    refuse("the ranks disagree on the range: its first index is " + all.first.text());
+  if (all.has_bad_costs != 0)
     refuse("costs must hold one finite number for each task, and none below 0");
-  if (differs(3)) refuse("the ranks disagree on the costs, or on whether to steal");
-  return most.back() != 0;
+  if (all.split.differs()) refuse("the ranks disagree on the costs, or on whether to steal");
+  return all.has_progress != 0;
 }
 
 bool bridge::balance(workload& work, bool steals, bool counts_progress,

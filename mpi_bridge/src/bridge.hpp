@@ -4,7 +4,6 @@
 #include <atomic>
 #include <exception>
 #include <functional>
-#include <optional>
 
 #include <numafork/mpi/cluster.hpp>
 
@@ -31,8 +30,6 @@ class bridge {
    private:
     bridge& bridge_;
   };
-
-  [[nodiscard]] bool shares_node() const noexcept { return node_.size > 1; }
 
   // These are collective.
 
@@ -62,18 +59,6 @@ class bridge {
  private:
   node_span node_;
   std::atomic<bool> is_in_use_{false};
-};
-
-/// Keeps the polling thread off other ranks' cores, where it would wait out their time slices.
-class on_own_cores {
- public:
-  explicit on_own_cores(const bridge& rank) noexcept;
-  ~on_own_cores();
-  on_own_cores(const on_own_cores&) = delete;
-  on_own_cores& operator=(const on_own_cores&) = delete;
-
- private:
-  cpu_set before_;
 };
 
 }  // namespace numafork::mpi::detail

@@ -6,7 +6,10 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
+
+#include <numafork/mpi/codec.hpp>
 
 namespace numafork::mpi::detail {
 namespace {
@@ -21,6 +24,20 @@ void poll_until(const auto& is_done) {
     if (is_done()) return;
   }
   for (const seconds start = now(); !is_done();) nap(pause_after(now() - start));
+}
+
+// MPI's buffers may not be aligned for an exact_sum.
+// NOLINTNEXTLINE(readability-non-const-parameter)
+void add_exact_sums(void* terms, void* totals, int* count, MPI_Datatype* /*type*/) {
+  for (std::size_t offset = 0; offset < static_cast<std::size_t>(*count) * sizeof(exact_sum);
+       offset += sizeof(exact_sum)) {
+    const auto at = [&](void* sums) {
+      return std::span{static_cast<std::byte*>(sums) + offset, sizeof(exact_sum)};
+    };
+    auto sum = reader{at(totals)}.read<exact_sum>();
+    sum += reader{at(terms)}.read<exact_sum>();
+    std::memcpy(at(totals).data(), &sum, sizeof sum);
+  }
 }
 
 [[nodiscard]] bool may_call_from_this_thread() noexcept {
@@ -82,10 +99,15 @@ channel::channel(MPI_Comm ranks, int leader) {
   MPI_Comm_size(ranks_, &size_);
   MPI_Type_contiguous(unit, MPI_BYTE, &unit_type_);
   MPI_Type_commit(&unit_type_);
+  MPI_Type_contiguous(sizeof(exact_sum), MPI_BYTE, &sum_type_);
+  MPI_Type_commit(&sum_type_);
+  MPI_Op_create(add_exact_sums, 1, &add_sums_);
 }
 
 channel::~channel() {
   if (has_mpi_ended() || !may_call_from_this_thread()) return;
+  MPI_Op_free(&add_sums_);
+  MPI_Type_free(&sum_type_);
   MPI_Type_free(&unit_type_);
   MPI_Comm_free(&ranks_);
 }
@@ -175,10 +197,17 @@ void channel::drain() {
   poll_until([&] { return is_complete(barrier) || drop_all(); });
 }
 
-void channel::reduce_all(const void* own, void* all, int count, MPI_Datatype type, MPI_Op how) {
+void channel::reduce_all(void* values, int count, MPI_Datatype type, MPI_Op how) {
+  if (size_ == 1) return;
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(own, all, count, type, how, ranks_, &request);
+  MPI_Iallreduce(MPI_IN_PLACE, values, count, type, how, ranks_, &request);
   poll_until([&] { return is_complete(request); });
+}
+
+exact_sum channel::add_all(const exact_sum& own) {
+  exact_sum total = own;
+  reduce_all(&total, 1, sum_type_, add_sums_);
+  return total;
 }
 
 }  // namespace numafork::mpi::detail

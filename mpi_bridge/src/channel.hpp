@@ -10,6 +10,8 @@
 #include <span>
 #include <vector>
 
+#include <numafork/loops/exact_sum.hpp>
+
 namespace numafork::mpi::detail {
 
 using seconds = std::chrono::duration<double>;
@@ -55,7 +57,10 @@ class channel {
   [[nodiscard]] int size() const noexcept { return size_; }
   [[nodiscard]] std::uint64_t messages_sent() const noexcept { return messages_sent_; }
 
-  /// Both throw std::length_error for a body that is too long, and then send nothing.
+  /// Returns the units. Throws std::length_error for a body that is too long.
+  static int pad(bytes& body);
+
+  /// Both throw as pad does, and then send nothing.
   void send(int to, tag kind, bytes body = {});
   /// For ranks that are about to receive it. Returns when the body is no longer needed.
   void send_and_wait(std::span<const int> to, tag kind, bytes& body);
@@ -69,8 +74,9 @@ class channel {
   /// Collective: drops the messages that are left, so that the next call finds none.
   void drain();
 
-  /// Collective.
-  void reduce_all(const void* own, void* all, int count, MPI_Datatype type, MPI_Op how);
+  /// Both are collective.
+  void reduce_all(void* values, int count, MPI_Datatype type, MPI_Op how);
+  [[nodiscard]] exact_sum add_all(const exact_sum& own);
 
  private:
   struct outgoing {
@@ -78,12 +84,13 @@ class channel {
     bytes body;
   };
 
-  [[nodiscard]] static int pad(bytes& body);
   [[nodiscard]] std::optional<message> try_receive(int from, int kind);
   bool forget_delivered();
 
   MPI_Comm ranks_ = MPI_COMM_NULL;
   MPI_Datatype unit_type_ = MPI_DATATYPE_NULL;
+  MPI_Datatype sum_type_ = MPI_DATATYPE_NULL;
+  MPI_Op add_sums_ = MPI_OP_NULL;
   int position_ = 0;
   int size_ = 0;
   std::vector<outgoing> outgoing_;

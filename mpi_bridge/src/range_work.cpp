@@ -67,7 +67,8 @@ range_work::chunk range_work::next_chunk(chunk ended, std::uint64_t wanted) {
   }
   // Cheap tasks may be followed by dear ones, which a chunk would hide from thieves.
   const std::uint64_t for_each_worker = call_.count / share_.total;
-  const std::uint64_t enough = std::max(call_.leaf, std::min<std::uint64_t>(for_each_worker / 128, 16));
+  const std::uint64_t enough =
+      std::max(call_.leaf, std::min<std::uint64_t>(for_each_worker / 128, 16));
   const std::uint64_t longest = std::clamp(enough, for_each_worker / 1024, for_each_worker / 32);
   wanted = std::min({wanted, rest.size() / (4 * share_.own), longest});
   const std::uint64_t end = cuts_.chunk_end(rest, wanted);

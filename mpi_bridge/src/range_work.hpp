@@ -4,7 +4,6 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include <numafork/mpi/cluster.hpp>
 

@@ -29,7 +29,6 @@ void workload::announce() noexcept {
 }
 
 bool workload::pause(seconds longest) noexcept {
-  if (!workload::is_busy()) nap(longest);
   std::unique_lock guard{lock_};
   if (runners_ != 0) changed_.wait_for(guard, longest, [&] { return has_news_; });
   return std::exchange(has_news_, false);

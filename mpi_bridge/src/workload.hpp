@@ -58,7 +58,8 @@ class workload {
   }
 
   [[nodiscard]] virtual bool is_busy() noexcept;
-  /// Returns early, with true, if a runner has had news since the last call.
+  /// Waits only while it is busy. Returns early, with true, if a runner has had news since the last
+  /// call.
   virtual bool pause(seconds longest) noexcept;
 
  protected:

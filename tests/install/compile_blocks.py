@@ -41,7 +41,7 @@ def configure(code: str, source: Path, prefix: str) -> None:
 
 
 def main(source: Path, prefix: str) -> None:
-    fragments = []
+    fragments: list[str] = []
     for page in [source / "README.md", *sorted(source.glob("docs/*.md"))]:
         text = page.read_text()
         for block in re.finditer(r"^```(\w*)\n(.*?)^```$", text, re.M | re.S):

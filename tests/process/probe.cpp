@@ -118,6 +118,18 @@ void wait_with_no_room_for_a_spare() {
   }
 }
 
+/// The last seat is lent by a join, which wakes and sleeps again with every failed rescue.
+void join_a_hopeless_wait() {
+  nf::pool pool{{.workers = 2}};
+  const auto indirect = [&] { return pool.submit([] { return 1; }).then(std::negate{}).get(); };
+  allow_only_more(32);
+  try {
+    pool.submit([&] { test::join_stolen(indirect); }).get();
+  } catch (const std::system_error& error) {
+    std::cout << error.what() << '\n';
+  }
+}
+
 void fork_until_memory_ends() {
   nf::pool{{.workers = 1}}.invoke([] {
     allow_only_more(64);
@@ -141,6 +153,7 @@ int main(int argc, char** argv) try {
   if (mode == "pages") print_pages();
   if (mode == "threads") start_too_many_threads();
   if (mode == "spares") wait_with_no_room_for_a_spare();
+  if (mode == "joined") join_a_hopeless_wait();
   if (mode == "memory") fork_until_memory_ends();
   if (mode == "fib") std::cout << test::fib(20) << '\n';
 } catch (const std::exception& error) {

@@ -74,6 +74,10 @@ TEST(Process, WithNoRoomForASpareBlockingBlocksAndAHopelessWaitThrows) {
               testing::MatchesRegex("blocked; .*no spare thread.*; then -1\n"));
 }
 
+TEST(Process, AHopelessWaitThrowsWhileAJoinSleepsOnIt) {
+  EXPECT_THAT(run("probe joined").out, HasSubstr("no spare thread"));
+}
+
 TEST(Process, RunningOutOfMemoryThrowsAndLosesNoTask) {
   EXPECT_EQ(run("probe memory").out, "bad_alloc after many, 0 lost\n");
 }

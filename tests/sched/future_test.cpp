@@ -288,6 +288,19 @@ TEST(WhenAll, CancellingItLeavesItsInputsToRun) {
   ran.wait();
 }
 
+TEST(WhenAll, DoesNotKeepAnIdlePoolFromBeingDestroyed) {
+  nf::pool slow{{.workers = 1}};
+  nf::pool last{{.workers = 1}};
+  test::flag go;
+  auto all = [&] {
+    nf::pool brief{{.workers = 1}};
+    auto both = nf::when_all(brief.submit([] {}), slow.submit([&] { go.wait(); }));
+    return nf::when_all(last.submit([] { return 1; }), std::move(both));
+  }();
+  go.set();
+  EXPECT_EQ(std::get<0>(all.get()), 1);
+}
+
 TEST(Future, OutlivesItsPoolAndKeepsItsResultWhenAContinuationIsRefused) {
   auto text = nf::pool{{.workers = 1}}.submit([] { return std::string{"kept"}; });
   const nf::pool reuses_the_lanes{{.workers = 1}};

@@ -142,6 +142,18 @@ TEST_P(Loop, AnExceptionArrivesAfterStartedIterationsEndAndSkipsTheRest) {
   run([&] { nf::join(fail, [] {}); });
 }
 
+TEST(LoopHistory, ALoopThatFailedIsNotTakenForCheap) {
+  nf::pool pool{{.workers = 2}};
+  const auto fail = [](nf::index_range<long> part) {
+    EXPECT_EQ(part.size(), 1);  // As for a loop that has never run.
+    throw std::domain_error{"no"};
+  };
+  for (int run = 0; run < 3; ++run) {
+    EXPECT_THROW(pool.invoke([&] { nf::parallel_for_chunks(0L, 100'000L, fail); }),
+                 std::domain_error);
+  }
+}
+
 TEST(EachWorker, RunsOnceOnEachWorkersOwnThread) {
   nf::pool pool{{.name = "each", .topology = "pack:2 numa:1 core:3 pu:1"}};
   std::vector<std::string> names(6);

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <climits>
 #include <cstdlib>
-#include <memory>
 #include <new>
 #include <stdexcept>
 #include <string>

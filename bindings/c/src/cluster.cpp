@@ -1,7 +1,6 @@
 // A value of any size travels as a string, which needs no allocation for a number.
 #include <mpi.h>
 
-#include <cstring>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -29,10 +28,14 @@ std::string copy_of(const void* value, std::size_t size) {
   return {static_cast<const char*>(value), size};
 }
 
-void copy_to(void* place, std::size_t size, const std::string& value) {
+void check_size(const std::string& value, std::size_t size) {
   if (value.size() != size) {
     throw std::invalid_argument{"numafork: the ranks disagree on the size of a value"};
   }
+}
+
+void copy_to(void* place, std::size_t size, const std::string& value) {
+  check_size(value, size);
   value.copy(static_cast<char*>(place), size);
 }
 
@@ -58,7 +61,7 @@ auto mapping(numafork_index_map* task, void* data, std::size_t size) {
 auto combining(numafork_combine* combine, void* data) {
   return
       [combine = &needed(combine, "combine"), data](std::string total, const std::string& later) {
-        if (total.size() != later.size()) copy_to(total.data(), total.size(), later);
+        check_size(later, total.size());
         call_back(combine, static_cast<void*>(total.data()), later.data(), data);
         return total;
       };

@@ -8,8 +8,6 @@
 
 #include <numafork/loops/ranges.hpp>
 
-#include "boundary.hpp"
-
 namespace numafork::detail {
 
 /// Adds outer sides of one point. Throws std::invalid_argument.

@@ -68,7 +68,7 @@ class term_source {
       T total{};
       for_terms<Widest>(from, to, width, [&](const double* terms, terms_range some) {
         const T next = fold(terms, some);
- total = some.first == from ? next : combine(total, next);
+        total = some.first == from ? next : combine(total, next);
       });
       return total;
     };
@@ -92,9 +92,8 @@ class term_source {
 }
 
 void find_sum(const term_source& source, double& sum) {
-  const auto fold = [](const double* terms, terms_range some) __attribute__((always_inline)) {
-    return add_up(terms, some.size(), 1);
-  };
+  const auto fold = [](const double* terms, terms_range some)
+                        __attribute__((always_inline)) { return add_up(terms, some.size(), 1); };
   sum = source.points() == 0 ? 0 : source.reduce<double>(fold, std::plus<>{});
 }
 
@@ -164,9 +163,10 @@ void find_exact_sum(const term_source& source, numafork_exact_sum& sum) {
   for_chunks(leaves.number(), source.from(), [&, leaves](std::uint64_t leaf, std::uint64_t end) {
     parts.change_own([&](exact_sum& total) {
       for (; leaf < end; ++leaf) {
-        source.for_terms<1>(leaves.first(leaf), leaves.last(leaf), 1, [&](const double* terms, terms_range some) {
-          for (std::uint64_t i = 0; i < some.size(); ++i) total += terms[i];
-        });
+        source.for_terms<1>(leaves.first(leaf), leaves.last(leaf), 1,
+                            [&](const double* terms, terms_range some) {
+                              for (std::uint64_t i = 0; i < some.size(); ++i) total += terms[i];
+                            });
       }
     });
   });

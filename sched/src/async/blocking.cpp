@@ -9,7 +9,7 @@ void numafork::detail::run_blocking(void (*function)(void*), void* argument) {
 
 void numafork::detail::run_waiting(void (*function)(void*), void* argument) {
   const wait_for_pool away{forever};
-  wait_for_pool::throw_if_stuck();
+  away.throw_if_stuck();
   function(argument);
   if (follows_forks) the_observer->follow_jobs();
 }

@@ -136,7 +136,7 @@ bool future_state::wait_for_job(nanoseconds deadline) {
   for (bell& news = bell_for(this);;) {
     const bell::ticket heard = news.listen();
     if ((word_.fetch_or(has_sleepers) & ready) != 0) return true;
-    wait_for_pool::throw_if_stuck();
+    away.throw_if_stuck();
     if (!news.sleep(heard, deadline)) return is_ready();
   }
 }

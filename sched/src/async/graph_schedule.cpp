@@ -1,6 +1,5 @@
 #include "graph_schedule.hpp"
 
-#include <algorithm>
 #include <exception>
 #include <map>
 #include <tuple>

@@ -64,24 +64,27 @@ bool board::try_run(const loop_job& job, seat& self) {
   if (!is_cheap) announced_.store(next_epoch_);
   state_.store(state_word(serial, 0, off), posted);
   posting loop = post(job, rate, slices, self);
+  std::optional<nanoseconds> serial_time;
   if (!is_cheap) {
     state_.store(state_word(serial, 0, loud), posted);
     fan_out(loop.epoch, {loop.first_seat, loop.first_seat + loop.slices}, self);
     // Rounding up keeps a loop near the limit from changing back and forth.
-    job.site->record(job.count, rate_of(run_loudly(loop, self) * 9 / 8, job.count));
+    serial_time = run_loudly(loop, self) * 9 / 8;
   } else if (const auto start = should_sample() ? now() : nanoseconds{};
              !run_quietly(loop, serial, self)) {
-    job.site->record(job.count, rate_of(patience + run_loudly(loop, self), job.count));
+    serial_time = patience + run_loudly(loop, self);
   } else if (start != nanoseconds{}) {
-    job.site->record(job.count, rate_of(now() - start, job.count));
+    serial_time = now() - start;
   } else if (overran_.load() == serial) {
-    job.site->record(job.count, rate_of(patience, job.count));
+    serial_time = patience;
   }
 
   sanitizer::release(&tenant_);
   std::exception_ptr error = outcome_.status.load() != 0 ? outcome_.take_error() : nullptr;
   tenant_.store(state_word(serial, 0, off), std::memory_order_release);  // Pairs with the above.
+  // A loop that was cut short would look cheap, and its next run would take huge chunks.
   if (error) std::rethrow_exception(std::move(error));
+  if (serial_time) job.site->record(job.count, rate_of(*serial_time, job.count));
   return true;
 }
 

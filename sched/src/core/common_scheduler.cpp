@@ -14,7 +14,8 @@ namespace {
 struct common_setup {
   spin_lock lock;  // Not a mutex, which a fork could leave held.
   pool_options options;
-  std::vector<scheduler*> replaced;  // Futures and references may still lead there.
+  std::vector<scheduler*>
+      replaced;  // Futures may still lead there, so a leak checker must see them.
 };
 
 constinit std::atomic<scheduler*> common_instance{nullptr};

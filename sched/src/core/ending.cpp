@@ -48,13 +48,13 @@ bool seating::is_idle() const noexcept {
          holds_.load() == 0 && absentees_.load() == 0 && before == quiet_signature();
 }
 
-bool seating::wait_until(auto condition, nanoseconds deadline) noexcept {
+bool seating::wait_until(auto condition, nanoseconds deadline, thread_alarm alarm) noexcept {
   phase_.fetch_add(one_observer);
   bool holds = false;
   for (bell& news = bell_for(this);;) {
     const bell::ticket heard = news.listen();
     holds = condition();
-    if (holds || !news.sleep(heard, deadline)) break;
+    if (holds || alarm.has_gone_off() || !news.sleep(heard, deadline)) break;
   }
   phase_.fetch_sub(one_observer);
   for (const seat& place : seats_) sanitizer::acquire(&place);
@@ -62,12 +62,12 @@ bool seating::wait_until(auto condition, nanoseconds deadline) noexcept {
   return holds;
 }
 
-bool seating::wait_until_idle(nanoseconds deadline) noexcept {
-  return wait_until([this] { return is_idle(); }, deadline);
+bool seating::wait_until_idle(nanoseconds deadline, thread_alarm alarm) noexcept {
+  return wait_until([this] { return is_idle(); }, deadline, alarm);
 }
 
-bool seating::wait_until_stopped(nanoseconds deadline) noexcept {
-  return wait_until([this] { return is_stopped(); }, deadline);
+bool seating::wait_until_stopped(nanoseconds deadline, thread_alarm alarm) noexcept {
+  return wait_until([this] { return is_stopped(); }, deadline, alarm);
 }
 
 void seating::for_each_inbox(auto use) noexcept {
@@ -105,7 +105,7 @@ void seating::stop() noexcept {
   wait_until_stopped(forever);
   for_each_inbox([](inbox& jobs) { jobs.disown(); });
   this_process().closers.fetch_add(1);
-  wait_until([this] { return pins_.load() == 0; }, forever);
+  wait_until([this] { return pins_.load() == 0; }, forever, {});
   this_process().closers.fetch_sub(1);
 }
 

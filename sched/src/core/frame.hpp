@@ -130,4 +130,9 @@ void run_seated(seating& pool, void (*function)(void*), void* argument);
   return own != nullptr ? *own : common_seating();
 }
 
+/// Whether this thread is making a value for one node, where the pool's workers may not be.
+[[nodiscard]] inline bool keeps_loops_to_itself() noexcept {
+  return this_thread().only_node >= 0 && this_thread().current.pool == nullptr;
+}
+
 }  // namespace numafork::detail

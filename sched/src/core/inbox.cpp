@@ -102,9 +102,9 @@ seating* lane::deliver(job& work) noexcept {
   return pool_->has_threads() ? nullptr : pool_;
 }
 
-seating* lane::pin_pool(const job& work) noexcept {
+seating* lane::pin_pool(std::uint32_t generation) noexcept {
   const back_end locked{*this};
-  if (work.generation != generation_ || is_inherited()) return nullptr;
+  if (generation != generation_ || is_inherited()) return nullptr;
   pool_->pin();
   return pool_;
 }

@@ -72,8 +72,8 @@ class alignas(cache_line) lane {
   /// Queues a held job. A pool with no threads is returned instead, pinned and held on to.
   [[nodiscard]] seating* deliver(job& work) noexcept;
   [[nodiscard]] bool withdraw(job& work) noexcept;
-  /// The job's pool, pinned, or null if that is gone.
-  [[nodiscard]] seating* pin_pool(const job& work) noexcept;
+  /// The pool of that generation, pinned, or null if that is gone.
+  [[nodiscard]] seating* pin_pool(std::uint32_t generation) noexcept;
 
   // For a thread on a seat.
 

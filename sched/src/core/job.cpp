@@ -33,7 +33,7 @@ void hold(job& follower, const job& leader) {
     if (has_pool(leader)) return leader.home->hold(follower, leader.generation);
     pool = &current_seating();
   } catch (const rejected_error&) {
-    seating* const refuser = leader.home->pin_pool(leader);
+    seating* const refuser = leader.home->pin_pool(leader.generation);
     if (refuser == nullptr) throw;
     pool = refuser->successor();
     refuser->unpin();

@@ -1,6 +1,4 @@
 // Seats whose task is waiting. README.md gives the protocol.
-#include <algorithm>
-
 #include "process.hpp"
 #include "seating.hpp"
 
@@ -95,11 +93,11 @@ seating::urgency seating::need_for_rescue(const node_seats& node) noexcept {
 /// changes one of the conditions calls this afterwards. Returns false if no thread could be made.
 bool seating::rescue(node_seats& node) noexcept {
   seat& place = (*this)[node.members.front()];
-  for (urgency tried = urgency::none; tried != urgency::beyond_cap;) {
+  for (urgency tried = urgency::none;;) {
     const urgency need = need_for_rescue(node);
-    if (need <= tried || !place.take_loan()) return true;
+    if (need <= tried) return need != urgency::beyond_cap;
+    if (!place.take_loan()) return true;
     if (place.keeper_loans == 0 || replace_keeper(place, need == urgency::beyond_cap)) {
-      set_stuck(false);
       set_free(place, false);
       return true;
     }
@@ -108,27 +106,15 @@ bool seating::rescue(node_seats& node) noexcept {
     serve_line();
     tried = need;
   }
-  return false;
 }
 
 void seating::rescue() noexcept {
   if (!has_time_off()) return;
   for (node_seats& node : nodes_) {
     if (rescue(node)) continue;
-    // A lender takes its seat back and then clears this; we set it and then look at the seats.
-    set_stuck(true);
-    if (need_for_rescue(node) == urgency::beyond_cap) continue;
-    set_stuck(false);
-    return rescue();  // The seat may be lent again, and we may have cleared what its lender set.
+    this_process().failed_rescues.fetch_add(1);
+    for (bell& each : this_process().bells) each.ring();
   }
-}
-
-void seating::set_stuck(bool is_stuck) noexcept {
-  if (is_stuck_.load() == is_stuck || is_stuck_.exchange(is_stuck) == is_stuck) return;
-  process_state& process = this_process();
-  process.stuck_pools.fetch_add(is_stuck ? 1 : -1);
-  if (!is_stuck) return;
-  for (bell& each : process.bells) each.ring();
 }
 
 }  // namespace numafork::detail

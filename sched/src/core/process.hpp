@@ -29,10 +29,22 @@ struct process_state {
   atomic<unsigned> submitters{0};
 
   alignas(cache_line) atomic<int> closers{0};  ///< Pools that wait for their pins to go.
-  atomic<int> stuck_pools{0};  ///< Those that need a thread for a rescue, and got none.
+  atomic<std::uint64_t> failed_rescues{0};     ///< Each needed a thread, and got none.
 };
 
 [[nodiscard]] process_state& this_process() noexcept;
+
+/// Goes off if any pool's rescue fails after it was set. Every bell then rings.
+class thread_alarm {
+ public:
+  void set() noexcept { failures_allowed_ = this_process().failed_rescues.load(); }
+  [[nodiscard]] bool has_gone_off() const noexcept {
+    return this_process().failed_rescues.load() > failures_allowed_;
+  }
+
+ private:
+  std::uint64_t failures_allowed_ = UINT64_MAX;
+};
 
 /// The bell for events about an object. It is found by address, so it can be rung after the waiter
 /// has destroyed the object. Sharing one costs only a needless wake-up.

@@ -29,7 +29,6 @@ void begin_child() noexcept {
   process_generation = static_cast<std::uint16_t>((process_generation % UINT16_MAX) + 1);
   process_state& process = this_process();
   process.fences_finished.store(process.fences_started.load());
-  process.stuck_pools.store(0);
   process.spare_deques = nullptr;
   process.spare_inboxes = nullptr;
 }
@@ -241,7 +240,7 @@ void scheduler::report_error(const std::exception_ptr& error) const noexcept {
 }
 
 void report_unread(const job& work, const std::exception_ptr& error) noexcept {
-  seating* const pool = work.home != nullptr ? work.home->pin_pool(work) : nullptr;
+  seating* const pool = work.home != nullptr ? work.home->pin_pool(work.generation) : nullptr;
   if (pool == nullptr) return print_error("a future that outlived its pool", error);
   pool->owner().report_error(error);
   pool->unpin();

@@ -10,6 +10,7 @@
 #include <numafork/topology/plan.hpp>
 
 #include "board.hpp"
+#include "process.hpp"
 #include "seat.hpp"
 #include "spin_lock.hpp"
 
@@ -81,8 +82,8 @@ class seating {
   /// Counts a task, of any pool, that waits for what may be queued here.
   void add_waiter() noexcept { waiters_.fetch_add(1), rescue(); }
   void remove_waiter() noexcept { waiters_.fetch_sub(1); }
-  /// Frees a seat if all are lent. If that takes a thread and none is made, the pool is stuck, and
-  /// tasks that wait for futures are woken to give up.
+  /// Frees a seat if all are lent. If that takes a thread and none is made, tasks that wait
+  /// for futures are woken to give up.
   void rescue() noexcept;
 
   // For a seat's keeper.
@@ -126,9 +127,9 @@ class seating {
   void let_go() noexcept;
   /// Whoever may have left the pool idle calls this. It stops a pool that was shut down.
   void tell_closer() noexcept;
-  /// Both return false at the deadline.
-  bool wait_until_idle(nanoseconds deadline) noexcept;
-  bool wait_until_stopped(nanoseconds deadline) noexcept;
+  /// Both return false at the deadline, or when the alarm goes off.
+  bool wait_until_idle(nanoseconds deadline, thread_alarm alarm = {}) noexcept;
+  bool wait_until_stopped(nanoseconds deadline, thread_alarm alarm = {}) noexcept;
   /// Refuses new work. The keepers return when the rest has run.
   void shut_down() noexcept;
   /// Cancels the jobs that have not started, and counts them.
@@ -171,9 +172,8 @@ class seating {
   }
   [[nodiscard]] urgency need_for_rescue(const node_seats& node) noexcept;
   [[nodiscard]] bool rescue(node_seats& node) noexcept;
-  void set_stuck(bool is_stuck) noexcept;
   [[nodiscard]] bool is_idle() const noexcept;
-  bool wait_until(auto condition, nanoseconds deadline) noexcept;
+  bool wait_until(auto condition, nanoseconds deadline, thread_alarm alarm) noexcept;
   void for_each_inbox(auto use) noexcept;
   [[nodiscard]] std::optional<std::uint64_t> quiet_signature() const noexcept;
 
@@ -196,7 +196,6 @@ class seating {
   alignas(cache_line) atomic<std::size_t> absentees_{0};
   atomic<std::size_t> waiters_{0};
   atomic<std::size_t> holds_{0};
-  atomic<bool> is_stuck_{false};
 
   alignas(cache_line) spin_lock line_lock_;
   request* line_ = nullptr;  // Callers that wait for a seat, first come first.

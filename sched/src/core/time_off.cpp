@@ -13,6 +13,12 @@ void for_each_pool_left(auto use) noexcept {
   }
 }
 
+thread_alarm alarm_for_caller() noexcept {
+  thread_alarm alarm;
+  if (this_thread().current.outer != nullptr) alarm.set();
+  return alarm;
+}
+
 }  // namespace
 
 time_off::time_off(bool keeps_seat) noexcept {
@@ -30,7 +36,7 @@ time_off::~time_off() {
 
 // The wait may be inside calls from other pools, which then depend on it too.
 wait_for_pool::wait_for_pool(nanoseconds deadline, const job* awaited)
-    : away_{deadline != forever} {
+    : alarm_{alarm_for_caller()}, away_{deadline != forever} {
   for_each_pool_left([](seating& left) { left.add_waiter(); });
   // A task's own call into another pool may be what holds up the job's.
   if (awaited != nullptr && this_thread().current.outer != nullptr) other_.start(*awaited);
@@ -41,8 +47,8 @@ wait_for_pool::~wait_for_pool() {
   other_.stop();
 }
 
-void wait_for_pool::throw_if_stuck() {
-  if (this_thread().current.outer == nullptr || this_process().stuck_pools.load() <= 0) return;
+void wait_for_pool::throw_if_stuck() const {
+  if (!alarm_.has_gone_off()) return;
   throw std::system_error{
       std::make_error_code(std::errc::resource_unavailable_try_again),
       "numafork: every worker waits for a future, and no spare thread can be created (lower "
@@ -50,16 +56,20 @@ void wait_for_pool::throw_if_stuck() {
 }
 
 void pool_watch::start(const job& awaited) noexcept {
-  pool_ = has_pool(awaited) ? awaited.home->pin_pool(awaited) : nullptr;
-  born_in_ = process_generation;
-  if (pool_ != nullptr) pool_->add_waiter();
+  seating* const pool = has_pool(awaited) ? awaited.home->pin_pool(awaited.generation) : nullptr;
+  if (pool == nullptr) return;
+  home_ = awaited.home;
+  generation_ = awaited.generation;
+  pool->add_waiter();
+  pool->unpin();
 }
 
 void pool_watch::stop() noexcept {
-  seating* const pool = std::exchange(pool_, nullptr);
-  if (pool == nullptr || born_in_ != process_generation) return;
-  pool->remove_waiter();
-  pool->unpin();
+  lane* const home = std::exchange(home_, nullptr);
+  if (seating* const pool = home != nullptr ? home->pin_pool(generation_) : nullptr) {
+    pool->remove_waiter();
+    pool->unpin();
+  }
 }
 
 }  // namespace numafork::detail

@@ -31,11 +31,13 @@ class wait_for_pool {
   wait_for_pool(const wait_for_pool&) = delete;
   wait_for_pool& operator=(const wait_for_pool&) = delete;
 
-  /// Throws std::system_error if the wait may never end, for want of a thread. Every bell rings
-  /// when that becomes so.
-  static void throw_if_stuck();
+  /// Only a task's is set: it may hold the thread that is needed.
+  [[nodiscard]] thread_alarm alarm() const noexcept { return alarm_; }
+  /// Throws std::system_error if that has gone off, since the wait may never end.
+  void throw_if_stuck() const;
 
  private:
+  thread_alarm alarm_;  // First, since leaving the seat may set it off.
   time_off away_;
   absence not_blocking_;
   observed waiting_{activity::wait};

@@ -8,7 +8,8 @@
 
 namespace numafork::detail {
 
-/// Its seat makes the sum, and says which bins to read, so that most lines stay in that core's cache.
+/// Its seat makes the sum, and says which bins to read, so that most lines stay in that core's
+/// cache.
 struct exact_parts::part {
   part() noexcept {}  // NOLINT(modernize-use-equals-default): the union would delete it.
 
@@ -21,21 +22,23 @@ struct exact_parts::part {
 };
 
 exact_parts::exact_parts()
-    : seats_{this_thread().only_node >= 0 && this_thread().current.pool == nullptr
-                 ? 1
-                 : static_cast<std::size_t>(current_seating().size())},
+    : seats_{keeps_loops_to_itself() ? 1 : static_cast<std::size_t>(current_seating().size())},
       parts_{new part[seats_]} {}
 
 exact_parts::~exact_parts() { delete[] parts_; }
 
+exact_parts::part& exact_parts::own_part() noexcept {
+  return parts_[std::max(this_worker::index(), 0)];
+}
+
 exact_sum& exact_parts::own() noexcept {
-  part& own = parts_[std::max(this_worker::index(), 0)];
+  part& own = own_part();
   if (!std::exchange(own.is_used, true)) new (&own.sum) exact_sum;
   return own.sum;
 }
 
 void exact_parts::note_bins() noexcept {
-  part& own = parts_[std::max(this_worker::index(), 0)];
+  part& own = own_part();
   own.bins = own.sum.bins_in_use();
 }
 

@@ -47,8 +47,10 @@ void exact_sum::merge(const exact_sum& other, wide bins) noexcept {
   // Carries go upwards, so this order also suits adding a sum to itself.
   for (std::size_t sign = 0; sign < 2; ++sign) {
     add_overflow(sign, other.overflows_[sign]);
-    for (auto left = static_cast<std::uint64_t>(bins >> (sign * bins_per_sign)); left != 0; left -= std::bit_floor(left)) {
-      const std::size_t bin = (sign * bins_per_sign) + 63 - static_cast<std::size_t>(std::countl_zero(left));
+    for (auto left = static_cast<std::uint64_t>(bins >> (sign * bins_per_sign)); left != 0;
+         left -= std::bit_floor(left)) {
+      const std::size_t bin =
+          (sign * bins_per_sign) + 63 - static_cast<std::size_t>(std::countl_zero(left));
       add_to_bin(bin, other.bins_[bin]);
     }
   }

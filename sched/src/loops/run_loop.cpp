@@ -5,7 +5,6 @@
 #include <atomic>
 #include <stdexcept>
 
-#include <numafork/core/this_worker.hpp>
 #include <numafork/fork/join.hpp>
 
 #include "../core/deque.hpp"
@@ -41,7 +40,7 @@ class nested_loop {
   void run_timed(chunk part, bool trust_history) {
     stopwatch watch{{usual_, trust_history}};
     split(part, &watch);
-    job_.site->record(job_.count, rate_of(watch.time, watch.iterations));
+    if (watch.iterations != 0) job_.site->record(job_.count, rate_of(watch.time, watch.iterations));
   }
 
   void split(chunk part, stopwatch* watch) {
@@ -99,7 +98,7 @@ void run_loop(const loop_job& job) {
     const nested_call call;
     return run_in_pool(job);
   }
-  if (this_thread().only_node >= 0) return job.run(job.body, 0, job.count);
+  if (keeps_loops_to_itself()) return job.run(job.body, 0, job.count);
   const root_call call{current_seating()};
   run_in_pool(job);
 }

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <thread>
-#include <vector>
 
 #include <numafork/topology/plan.hpp>
 

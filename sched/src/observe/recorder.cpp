@@ -126,7 +126,7 @@ trace_event* recorder::add_event(thread_log& log, const episode& next) noexcept 
   event_block* block = log.last_block;
   if (block == nullptr || block->used == block->events.size()) {
     const sanitizer::unseen hidden;
-    const bool has_room = blocks_ < most_blocks && blocks_++ < most_blocks;
+    const bool has_room = blocks_.load() < most_blocks && blocks_.fetch_add(1) < most_blocks;
     block = has_room ? new (std::nothrow) event_block : nullptr;
     if (block != nullptr) {
       (log.last_block != nullptr ? log.last_block->next : log.first_block) = block;

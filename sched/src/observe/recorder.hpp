@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <string>
 
 #include "../core/events.hpp"
 #include "thread_log.hpp"
@@ -34,7 +33,7 @@ class recorder final : public observer {
   [[nodiscard]] const label* label_for(thread_log& log, activity what, std::string_view name,
                                        origin from) noexcept;
   [[nodiscard]] trace_event* add_event(thread_log& log, const episode& next) noexcept;
-  void open(thread_log& log, episode& next) noexcept;
+  static void open(thread_log& log, episode& next) noexcept;
   void run_chunk(const watched_loop& loop, std::uint64_t first, std::uint64_t last);
   void settle_path(thread_log& log, const episode& last) noexcept;
   void count_call(thread_log& log, const episode& last) noexcept;

@@ -138,7 +138,8 @@ void trace_file::write_track(const thread_log& log, const std::vector<std::strin
       const std::int64_t end =
           event.end.get() != 0 ? std::min(event.end.get(), closing_time) : closing_time;
       const std::string when = stamp(event.start);
-      put(heads[event.name->number] + ids + when + R"(,"dur":)" + microseconds(end - event.start));
+      std::string slice = heads[event.name->number] + ids;
+      put(slice.append(when).append(R"(,"dur":)").append(microseconds(end - event.start)));
       if (event.victim == nullptr) continue;
       // An arrow must start on a slice.
       const std::string source = ids_of(*event.victim) + stamp(event.start - 2);

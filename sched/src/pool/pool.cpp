@@ -48,15 +48,19 @@ bool pool::is_terminated() const noexcept { return as_it_is().is_terminated(); }
 bool pool::wait_until_terminated(std::chrono::nanoseconds deadline) {
   refuse_own_tasks(seats());
   const detail::wait_for_pool away{deadline};
-  detail::wait_for_pool::throw_if_stuck();
-  return seats().wait_until_stopped(deadline) && running().threads().wait_until_gone(deadline);
+  if (seats().wait_until_stopped(deadline, away.alarm())) {
+    return running().threads().wait_until_gone(deadline);
+  }
+  away.throw_if_stuck();
+  return false;
 }
 
 bool pool::wait_until_idle(std::chrono::nanoseconds deadline) {
   refuse_own_tasks(seats());
   const detail::wait_for_pool away{deadline};
-  detail::wait_for_pool::throw_if_stuck();
-  return seats().wait_until_idle(deadline);
+  if (seats().wait_until_idle(deadline, away.alarm())) return true;
+  away.throw_if_stuck();
+  return false;
 }
 
 void pool::sleep_now() noexcept { as_it_is().hush(); }

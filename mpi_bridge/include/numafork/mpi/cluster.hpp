@@ -42,7 +42,7 @@ using progress_callback = std::function<void(std::uint64_t done)>;
 struct split_options {
   /// If false, each task runs on the rank that the first split gives it to.
   bool steal = true;
-  /// Each task's cost, in any unit, for the first split. Empty means equal.
+  /// Each task's cost, in any unit, for the first split and for steals. Empty means equal.
   std::span<const double> costs{};
   progress_callback progress{};
 };

@@ -112,9 +112,9 @@ struct sequence_codec {
     const auto size = in.read<std::uint64_t>();
     Sequence values;
     if constexpr (is_one_block) {
-      const auto bytes = in.read_bytes(size * sizeof(T));
+      const auto raw = in.read_bytes(size * sizeof(T));
       values.resize(size);
-      if (size != 0) std::memcpy(static_cast<void*>(values.data()), bytes.data(), bytes.size());
+      if (size != 0) std::memcpy(static_cast<void*>(values.data()), raw.data(), raw.size());
     } else {
       while (values.size() < size) values.push_back(in.read<T>());
     }

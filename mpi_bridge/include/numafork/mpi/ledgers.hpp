@@ -8,7 +8,6 @@
 #include <iterator>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <utility>
 #include <vector>
 

@@ -72,12 +72,12 @@ NUMAFORK_API void report_unread(const job& work, const std::exception_ptr& error
 class NUMAFORK_API pool_watch {
  public:
   void start(const job& awaited) noexcept;
-  /// The pool cannot be destroyed until then.
+  /// The pool may be gone by now.
   void stop() noexcept;
 
  private:
-  seating* pool_ = nullptr;
-  std::uint16_t born_in_ = 0;
+  lane* home_ = nullptr;
+  std::uint32_t generation_ = 0;
 };
 
 /// Stopped by shutdown_now of the pool that the caller runs in.

@@ -1,12 +1,10 @@
 // What every loop comes down to: calls for disjoint parts of [0, count).
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <source_location>
 #include <type_traits>
-#include <utility>
 
 #include <numafork/core/loop_job.hpp>
 #include <numafork/fork/call_task.hpp>

@@ -72,7 +72,9 @@ using triple = std::array<std::uint64_t, 3>;
 
 /// Gives points [from, to), of planes of `lines` by `columns`, as at most five blocks, in order:
 /// use(corner, size). A block's rows are alike, so a compiler prepares their loop only once.
-[[gnu::always_inline]] inline void for_blocks_of(std::uint64_t lines, std::uint64_t columns, std::uint64_t from, std::uint64_t to, const auto& use) {
+[[gnu::always_inline]] inline void for_blocks_of(std::uint64_t lines, std::uint64_t columns,
+                                                 std::uint64_t from, std::uint64_t to,
+                                                 const auto& use) {
   triple at{from / columns / lines, from / columns % lines, from % columns};
   for (std::uint64_t left = to - from; left != 0;) {
     triple size{1, 1, left < columns - at[2] ? left : columns - at[2]};
@@ -83,7 +85,8 @@ using triple = std::array<std::uint64_t, 3>;
     }
     use(at, size);
     left -= size[0] * size[1] * size[2];
-    at = at[1] + size[1] == lines ? triple{at[0] + size[0], 0, 0} : triple{at[0], at[1] + size[1], 0};
+    at = at[1] + size[1] == lines ? triple{at[0] + size[0], 0, 0}
+                                  : triple{at[0], at[1] + size[1], 0};
   }
 }
 
@@ -118,18 +121,19 @@ struct box {
   /// Calls row(outer indices..., range) for the points numbered [from, to).
   void for_rows(std::uint64_t from, std::uint64_t to, const auto& row) const {
     const side& across = sides[Dimensions - 2];
-    const auto each_row = [&](const detail::triple& at, const detail::triple& size) __attribute__((always_inline)) {
-      const side part = sides.back().part(at[2], at[2] + size[2]);
-      const side lines = across.part(at[1], at[1] + size[1]);
-      if constexpr (Dimensions == 2) {
-        for (auto j = lines.first; j < lines.last; ++j) row(j, part);
-      } else {
-        const side planes = sides[0].part(at[0], at[0] + size[0]);
-        for (auto k = planes.first; k < planes.last; ++k) {
-          for (auto j = lines.first; j < lines.last; ++j) row(k, j, part);
-        }
-      }
-    };
+    const auto each_row = [&](const detail::triple& at, const detail::triple& size)
+                              __attribute__((always_inline)) {
+                                const side part = sides.back().part(at[2], at[2] + size[2]);
+                                const side lines = across.part(at[1], at[1] + size[1]);
+                                if constexpr (Dimensions == 2) {
+                                  for (auto j = lines.first; j < lines.last; ++j) row(j, part);
+                                } else {
+                                  const side planes = sides[0].part(at[0], at[0] + size[0]);
+                                  for (auto k = planes.first; k < planes.last; ++k) {
+                                    for (auto j = lines.first; j < lines.last; ++j) row(k, j, part);
+                                  }
+                                }
+                              };
     detail::for_blocks_of(across.size(), sides.back().size(), from, to, each_row);
   }
 

@@ -119,6 +119,7 @@ class NUMAFORK_API exact_parts {
  private:
   struct part;
 
+  [[nodiscard]] part& own_part() noexcept;
   [[nodiscard]] exact_sum& own() noexcept;
   void note_bins() noexcept;
 
@@ -196,12 +197,12 @@ template <class Space, point_function<Space> Map>
       space.size(), from,
       [&parts, space, point = detail::carried<Map>(map)](std::uint64_t first, std::uint64_t last) {
         parts.change_own([&](exact_sum& total) {
-    space.for_rows(first, last, [&](auto... where) {
-      const auto [row, at] = detail::along_row(point, where...);
-      for (auto k = row.first; k < row.last; ++k) total += at(k);
-    });
-    });
-  });
+          space.for_rows(first, last, [&](auto... where) {
+            const auto [row, at] = detail::along_row(point, where...);
+            for (auto k = row.first; k < row.last; ++k) total += at(k);
+          });
+        });
+      });
   return parts.total();
 }
 

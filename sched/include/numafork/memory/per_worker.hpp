@@ -5,9 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <ranges>
-#include <utility>
 #include <vector>
 
 #include <numafork/core/fork_path.hpp>
