@@ -127,4 +127,17 @@ TEST(SameBits, ForAnyWorkersAndStealsNestedOrNot) {
   }
 }
 
+TEST(Order, FloatingPointValuesAreEachCombinedOnceAndInOrder) {
+  // A run of indices is kept as its first times 1e6, plus its end. A gap or a swap spoils it.
+  const auto run = [](int i) { return (i * 1e6) + i + 1; };
+  const auto extend = [](double a, double b) {
+    const auto [left, right] = std::pair{std::lround(a), std::lround(b)};
+    if (left % 1'000'000 != right / 1'000'000) return -1.0;
+    return static_cast<double>(left - (left % 1'000'000) + (right % 1'000'000));
+  };
+  for (const int length : {1, 2, 65, 258, 515, 1029, 70'003}) {
+    EXPECT_EQ(nf::parallel_reduce(0, length, 0.0, run, extend), length);
+  }
+}
+
 }  // namespace

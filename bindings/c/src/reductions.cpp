@@ -139,7 +139,15 @@ void find_extreme(const term_source& source, double& value, std::int64_t* where,
   };
   const auto fold = [choose](const double* terms, terms_range some) {
     candidate best{terms[0], some.first};
-    for (std::uint64_t i = 1; i < some.size(); ++i) best = choose(best, {terms[i], some[i]});
+    const std::uint64_t count = some.size();
+#pragma GCC unroll 4
+    for (std::uint64_t i = 1; i < count; ++i) {
+      const bool is_no_better = Better{}(0, 1) ? std::isgreaterequal(terms[i], best.value)
+                                               : std::islessequal(terms[i], best.value);
+      if (!is_no_better) [[unlikely]] {
+        best = choose(best, {terms[i], some[i]});
+      }
+    }
     return best;
   };
 

@@ -121,7 +121,7 @@ class all_results final : public value_ledger<T> {
 /// Follows parallel_reduce's tree, with its compiled functions. A leaf may be cut, since heavy
 /// tasks are few: a piece that starts inside one holds each task's value, until the start of the
 /// leaf arrives to fold them. Any other piece has one value, for a subtree or for the start of a
-/// leaf.
+/// leaf. But a leaf that is folded by fours keeps every value until it is whole.
 template <class T, class Leaf, class Combine>
 class reduced_results final : public value_ledger<T> {
   using tree = numafork::detail::reduction_tree<T, Leaf, Combine>;
@@ -135,13 +135,11 @@ class reduced_results final : public value_ledger<T> {
     const std::uint64_t size = leaves_.size;
     if (first % size != 0) {
       const std::uint64_t end = std::min(last, leaves_.last(first / size));
-      const tree singles{{leaves_.count, 1}, leaf_, combine_, nullptr};
-      add(first,
-          this->each_of(first, end, [&](std::uint64_t i) { return singles.evaluate(i, 1); }));
-      first = end;
+      run_singly(std::exchange(first, end), end);
     }
     const tree up_to_last{{last, size}, leaf_, combine_, nullptr};
     while (first < last && this->goes_on()) {
+      if (by_fours && last < leaves_.last(first / size)) return run_singly(first, last);
       const std::uint64_t leaves = numafork::detail::largest_subtree(
           first / size, std::max<std::uint64_t>((last - first) / size, 1), false);
       piece made{first + std::min(leaves * size, last - first), {}};
@@ -152,6 +150,34 @@ class reduced_results final : public value_ledger<T> {
   }
 
  private:
+  static constexpr bool by_fours = numafork::detail::folds_by_fours<T, Combine>;
+
+  void run_singly(std::uint64_t first, std::uint64_t last) {
+    const tree singles{{leaves_.count, 1}, leaf_, combine_, nullptr};
+    piece made =
+        this->each_of(first, last, [&](std::uint64_t i) { return singles.evaluate(i, 1); });
+    if (made.values.size() == last - first) add(first, std::move(made));  // Or it was stopped.
+  }
+
+  void absorb(piece& left, piece right) const {
+    const bool is_in_leaf = std::exchange(left.last, right.last) % leaves_.size != 0;
+    std::vector<T>& values = left.values;
+    if constexpr (by_fours) {
+      if (is_in_leaf) {
+        values.insert(values.end(), right.values.begin(), right.values.end());
+        const bool is_whole = left.last % leaves_.size == 0 || left.last == leaves_.count;
+        if (!is_whole) return;
+        const auto at = [&](std::size_t i) { return values[i]; };
+        values = {numafork::detail::fold_by_fours<T>(std::size_t{0}, values.size(), at, combine_)};
+        return;
+      }
+    }
+    const auto join = is_in_leaf ? numafork::detail::join_in_leaf<T, Combine> : tree::join;
+    for (auto&& value : right.values) {
+      values.front() = join(std::move(values.front()), std::move(value), combine_);
+    }
+  }
+
   /// Whether the pieces [first, middle) and [middle, last) make one.
   [[nodiscard]] bool fit(std::uint64_t first, std::uint64_t middle, std::uint64_t last) const {
     const std::uint64_t size = leaves_.size;
@@ -182,12 +208,7 @@ class reduced_results final : public value_ledger<T> {
         return;
       }
       guard.unlock();
-      const auto join =
-          fresh.last % leaves_.size == 0 ? tree::join : numafork::detail::join_in_leaf<T, Combine>;
-      for (auto&& value : right.values) {
-        fresh.values.front() = join(std::move(fresh.values.front()), std::move(value), combine_);
-      }
-      fresh.last = right.last;
+      absorb(fresh, std::move(right));
     }
   }
 

@@ -95,12 +95,19 @@ template <class Range, class Predicate>
   parallel_for_chunks(
       0, size,
       [&, earliest, in = element_of(first)](auto part) {
-        // The limit only falls, so an old value costs time and nothing else.
-        for (auto i = part.first; i < part.last && i < limit.load(std::memory_order_relaxed); ++i) {
-          if (!std::invoke(matches, in(i))) continue;
-          const std::ptrdiff_t found = earliest ? i : 0;
-          for (auto old = limit.load(); found < old && !limit.compare_exchange_weak(old, found);) {
-          }
+        const auto is_match = [&](std::ptrdiff_t i) -> bool { return std::invoke(matches, in(i)); };
+        auto i = part.first;
+        for (;; ++i) {
+          // The limit only falls, so an old value costs time and nothing else.
+          if (i == part.last || i >= limit.load(std::memory_order_relaxed)) return;
+          if (is_match(i)) break;
+          // Four tests for each look at the limit.
+          const auto next_matches = [&] { return is_match(++i); };
+          if (part.last - i > 3 && (next_matches() || next_matches() || next_matches()))
+            break;  // NOLINT(misc-redundant-expression)
+        }
+        const std::ptrdiff_t found = earliest ? i : 0;
+        for (auto old = limit.load(); found < old && !limit.compare_exchange_weak(old, found);) {
         }
       },
       grain{0, from});

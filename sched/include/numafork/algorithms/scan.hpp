@@ -8,6 +8,7 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -38,9 +39,14 @@ Out scan(Range& range, Out out, std::optional<T> init, const Combine& combine, o
   std::vector<std::optional<T>> before(std::max<std::uint64_t>(blocks.number(), 1));
   for_blocks({(before.size() - 1) * block_size, block_size}, from,
              [&](auto block, auto first, auto last) {
-               T total = static_cast<T>(in[first]);
-               while (++first < last) total = static_cast<T>(combine(std::move(total), in[first]));
-               before[block + 1].emplace(std::move(total));
+               if constexpr (std::is_floating_point_v<T>) {
+                 before[block + 1] = fold_by_fours<T>(first, last, element_of(in), combine);
+               } else {
+                 T total = static_cast<T>(in[first]);
+                 while (++first < last)
+                   total = static_cast<T>(combine(std::move(total), in[first]));
+                 before[block + 1].emplace(std::move(total));
+               }
              });
   before[0] = std::move(init);
   for (auto next = before.begin() + 1; next != before.end(); ++next) {

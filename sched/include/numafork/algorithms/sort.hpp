@@ -224,13 +224,25 @@ void merge_sort(Data data, Other other, std::ptrdiff_t length, bool to_other, co
   }
 }
 
-template <class Iterator, class Less>
-[[nodiscard]] bool is_sorted(Iterator first, std::ptrdiff_t length, const Less& less) {
+template <class Iterator>
+[[nodiscard]] bool has_neighbours(Iterator first, std::ptrdiff_t length, const auto& such_that) {
   // Most unsorted input shows itself at once.
   const std::ptrdiff_t head = std::min<std::ptrdiff_t>(length, 1024);
-  return std::ranges::is_sorted(first, first + head, std::cref(less)) &&
-         !parallel_any_of(std::views::iota(head, length),
-                          [&](std::ptrdiff_t i) -> bool { return less(first[i], first[i - 1]); });
+  const auto at = [&](std::ptrdiff_t i) -> bool { return such_that(first[i - 1], first[i]); };
+  return std::ranges::any_of(std::views::iota(std::min<std::ptrdiff_t>(head, 1), head), at) ||
+         parallel_any_of(std::views::iota(head, length), at);
+}
+
+/// Deals with input that is in order, or strictly in reverse. Returns false for any other.
+template <class Iterator, class Less>
+[[nodiscard]] bool sort_if_one_run(Iterator first, std::ptrdiff_t length, const Less& less) {
+  const auto falls = [&](const auto& a, const auto& b) -> bool { return less(b, a); };
+  if (!has_neighbours(first, length, falls)) return true;
+  if (has_neighbours(first, length, std::not_fn(falls))) return false;
+  parallel_for(0, length / 2, [&](std::ptrdiff_t i) {
+    std::ranges::iter_swap(first + i, first + (length - 1 - i));
+  });
+  return true;
 }
 
 }  // namespace detail
@@ -243,7 +255,7 @@ void parallel_sort(Range&& range, const Less& less = {}, detail::origin from = {
   const detail::named_episode sorting{detail::activity::region, "parallel_sort", from};
   const auto first = std::ranges::begin(range);
   const std::ptrdiff_t length = std::ranges::ssize(range);
-  if (detail::is_sorted(first, length, less)) return;
+  if (detail::sort_if_one_run(first, length, less)) return;
   const int levels = 2 * (64 - std::countl_zero(static_cast<std::uint64_t>(length)));
   detail::quicksort{first, length, less}(first, first + length, levels);
 }
@@ -256,7 +268,7 @@ void parallel_stable_sort(Range&& range, const Less& less = {}, detail::origin f
   using value = std::ranges::range_value_t<Range>;
   const auto first = std::ranges::begin(range);
   const std::ptrdiff_t length = std::ranges::ssize(range);
-  if (detail::is_sorted(first, length, less)) return;
+  if (detail::sort_if_one_run(first, length, less)) return;
   if constexpr (std::is_trivial_v<value>) {
     // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would first zero it, on one thread.
     const auto spare = std::make_unique_for_overwrite<value[]>(static_cast<std::size_t>(length));

@@ -54,6 +54,25 @@ template <class T, class Index>
   return total;
 }
 
+template <class T, class Index, class Combine>
+[[nodiscard, gnu::always_inline]] inline T fold_in_turn(index_range<Index> row, const auto& at,
+                                                        const Combine& combine, bool may_be_cut) {
+  auto total = static_cast<T>(at(row.first));
+  auto k = row[1];
+  // The bridge may get a value from another rank, and must then combine it as this does.
+  for (; may_be_fused<T, Combine> && may_be_cut && k < row.last; ++k) {
+    total = join_in_leaf<T>(std::move(total), static_cast<T>(at(k)), combine);
+  }
+  for (; k < row.last; ++k) {
+    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<std::decay_t<decltype(at(k))>>) {
+      total = static_cast<T>(combine(total, opaque(static_cast<T>(at(k)))));
+    } else {
+      total = static_cast<T>(combine(std::move(total), at(k)));
+    }
+  }
+  return total;
+}
+
 // These two make a function from a leaf's bounds to its value. Their functions are as carried()
 // gives them.
 
@@ -77,25 +96,13 @@ template <class T, class Space, class Row, class Combine>
 template <class T, class Space, class Point, class Combine>
 [[nodiscard]] auto leaf_of_points(const Space& space, const Point& point, const Combine& combine) {
   const bool may_be_cut = leaves_for(space.size()).size <= longest_cut_leaf;
-  const auto fold_row = [point, combine, may_be_cut](auto... where) {
+  const auto fold_row = [=](auto... where) {
     const auto [row, at] = along_row(point, where...);
-    using value = decltype(at(row.first));
-    auto total = static_cast<T>(at(row.first));
-    auto k = row[1];
-    // The bridge may get a value from another rank, and must then combine it as this does.
-    for (; may_be_fused<T, Combine> && may_be_cut && k < row.last; ++k) {
-      total = join_in_leaf<T>(std::move(total), static_cast<T>(at(k)), combine);
+    if constexpr (folds_by_fours<T, Combine>) {
+      return fold_by_fours<T>(row.first, row.last, at, combine);
+    } else {
+      return fold_in_turn<T>(row, at, combine, may_be_cut);
     }
-    for (; k < row.last; ++k) {
-      if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<std::decay_t<value>>) {
-        auto next = static_cast<T>(at(k));
-        if constexpr (std::is_floating_point_v<T>) asm("" : "+m"(next));  // Or it may be fused.
-        total = static_cast<T>(combine(total, next));
-      } else {
-        total = static_cast<T>(combine(std::move(total), at(k)));
-      }
-    }
-    return total;
   };
   return leaf_of_rows<T>(space, fold_row, combine);
 }

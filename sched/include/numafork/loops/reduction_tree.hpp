@@ -65,6 +65,43 @@ template <class T, class Combine>
   return static_cast<T>(combine(std::move(total), std::move(next)));
 }
 
+/// Each floating-point operation waits for the one before, so such leaves are folded by fours.
+template <class T, class Combine>
+inline constexpr bool folds_by_fours = std::is_floating_point_v<T> && !may_be_fused<T, Combine>;
+
+/// Hides where a floating-point value came from, so that it is neither fused nor regrouped.
+template <class T>
+[[nodiscard, gnu::always_inline]] inline T opaque(T value) {
+#ifdef __x86_64__
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    asm("" : "+x"(value));
+    return value;
+  }
+#endif
+  if constexpr (std::is_floating_point_v<T>) asm("" : "+m"(value));
+  return value;
+}
+
+/// Combines at(first) to at(last - 1), in order. There is at least one.
+template <class T, class Index>
+[[nodiscard, gnu::always_inline]] inline T fold_by_fours(Index first, Index last, const auto& at,
+                                                         const auto& combine) {
+  const auto next = [&]() __attribute__((always_inline)) {
+    return opaque(static_cast<T>(at(first++)));
+  };
+  const auto join = [&](T a, T b) __attribute__((always_inline)) {
+    return opaque(static_cast<T>(combine(a, b)));
+  };
+  T total = next();
+  for (auto fours = (static_cast<std::uint64_t>(last) - static_cast<std::uint64_t>(first)) / 4;
+       fours != 0; --fours) {
+    const std::array<T, 4> values{next(), next(), next(), next()};
+    total = join(total, join(join(values[0], values[1]), join(values[2], values[3])));
+  }
+  while (first < last) total = join(total, next());
+  return total;
+}
+
 /// Up to `Capacity` values, on the stack.
 template <class T, std::size_t Capacity>
 class value_run {
