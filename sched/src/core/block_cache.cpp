@@ -5,6 +5,8 @@
 #include <atomic>
 #include <climits>
 #include <cstddef>
+#include <initializer_list>
+#include <utility>
 
 #include <numafork/core/fork_path.hpp>
 
@@ -15,6 +17,7 @@ namespace {
 
 constexpr int blocks_per_slab = 32;
 constexpr int cache_capacity = 3 * blocks_per_slab;  // At worst each pins a slab: 820 KiB in all.
+constexpr int most_retired = 20;                     // Another 170 KiB.
 
 /// Its blocks follow it, each after a pointer back to it.
 struct alignas(8) slab {
@@ -50,10 +53,17 @@ void block_cache::empty() noexcept {
     int returned = 0;
     for (; first_ != nullptr && owner_of(first_) == owner; first_ = first_->next) ++returned;
     if (owner->in_use.fetch_sub(returned) != returned) continue;
-    const sanitizer::unseen hidden;
-    operator delete(owner);
+    retired_ = new (owner) spare{retired_};
+    if (++retired_count_ == most_retired) free_retired();
   }
   room_ = 0;
+}
+
+// Tasks end newest first. Freeing slabs in that order has malloc shrink its heap for each one.
+void block_cache::free_retired() noexcept {
+  const sanitizer::unseen hidden;
+  while (retired_ != nullptr) operator delete(std::exchange(retired_, retired_->next));
+  retired_count_ = 0;
 }
 
 // A key, since a thread_local destructor cannot be registered again once it has run, and glibc
@@ -62,8 +72,10 @@ void block_cache::make_room() noexcept {
   static const pthread_key_t at_thread_exit = [] {
     pthread_key_t key = PTHREAD_KEYS_MAX;  // Invalid, in case none is left.
     pthread_key_create(&key, [](void* /*unused*/) {
-      this_thread().small_blocks.empty();
-      this_thread().large_blocks.empty();
+      for (block_cache* cache : {&this_thread().small_blocks, &this_thread().large_blocks}) {
+        cache->empty();
+        cache->free_retired();
+      }
     });
     return key;
   }();

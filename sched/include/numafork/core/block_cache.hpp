@@ -42,10 +42,13 @@ class NUMAFORK_API block_cache {
   void refill(std::size_t block_size);
   void overflow() noexcept;
   void empty() noexcept;
+  void free_retired() noexcept;
   void make_room() noexcept;
 
   spare* first_ = nullptr;
   int room_ = 0;  // Zero at first, so that a thread's first use arranges to empty it at exit.
+  int retired_count_ = 0;
+  spare* retired_ = nullptr;  // Slabs with no block in use.
 };
 
 }  // namespace numafork::detail
