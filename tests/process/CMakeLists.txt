@@ -1,5 +1,7 @@
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_check(LoopsVectoriseAsSerialOnesDo ${here}/check_vectorised ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
+add_check(TheChartShowsThePublishedTables sh -c "python3 -B bench/chart.py docs/performance.md | cmp - docs/ratios.svg")
+set_property(TEST TheChartShowsThePublishedTables PROPERTY WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_check(IncludesRunOneWay ${here}/check_includes ${PROJECT_SOURCE_DIR})
 foreach(neighbour openmp tsan)
   foreach(compiler g++ clang++-19)

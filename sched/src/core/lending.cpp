@@ -1,4 +1,6 @@
 // Seats whose task is waiting. README.md gives the protocol.
+#include <algorithm>
+
 #include "process.hpp"
 #include "seating.hpp"
 
@@ -98,6 +100,7 @@ bool seating::rescue(node_seats& node) noexcept {
     if (need <= tried) return need != urgency::beyond_cap;
     if (!place.take_loan()) return true;
     if (place.keeper_loans == 0 || replace_keeper(place, need == urgency::beyond_cap)) {
+      set_stuck(false);
       set_free(place, false);
       return true;
     }
@@ -110,11 +113,25 @@ bool seating::rescue(node_seats& node) noexcept {
 
 void seating::rescue() noexcept {
   if (!has_time_off()) return;
-  for (node_seats& node : nodes_) {
-    if (rescue(node)) continue;
-    this_process().failed_rescues.fetch_add(1);
-    for (bell& each : this_process().bells) each.ring();
+  bool has_failed = false;
+  for (node_seats& node : nodes_) has_failed = !rescue(node) || has_failed;
+  if (!has_failed) return;
+  // A lender takes its seat back and then clears this; we set it and then look at the seats.
+  set_stuck(true);
+  const auto is_stuck = [&](const node_seats& node) {
+    return need_for_rescue(node) == urgency::beyond_cap;
+  };
+  if (std::ranges::none_of(nodes_, is_stuck)) {
+    set_stuck(false);
+    return rescue();  // The seat may be lent again, and we may have cleared what its lender set.
   }
+  this_process().failed_rescues.fetch_add(1);
+  for (bell& each : this_process().bells) each.ring();
+}
+
+void seating::set_stuck(bool is_stuck) noexcept {
+  if (is_stuck_.load() == is_stuck || is_stuck_.exchange(is_stuck) == is_stuck) return;
+  this_process().stuck_pools.fetch_add(is_stuck ? 1 : -1);
 }
 
 }  // namespace numafork::detail

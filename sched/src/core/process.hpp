@@ -29,21 +29,28 @@ struct process_state {
   atomic<unsigned> submitters{0};
 
   alignas(cache_line) atomic<int> closers{0};  ///< Pools that wait for their pins to go.
-  atomic<std::uint64_t> failed_rescues{0};     ///< Each needed a thread, and got none.
+  atomic<std::int64_t> failed_rescues{0};      ///< Each needed a thread, and got none.
+  atomic<int> stuck_pools{0};                  ///< Those with no seat taken back since theirs.
 };
 
 [[nodiscard]] process_state& this_process() noexcept;
 
-/// Goes off if any pool's rescue fails after it was set. Every bell then rings.
+/// Once set, it goes off for good if any pool's rescue fails. Every bell then rings.
 class thread_alarm {
  public:
   void set() noexcept { failures_allowed_ = this_process().failed_rescues.load(); }
+  /// For an earlier failure that still holds a pool up.
+  void go_off_if_stuck() noexcept {
+    if (failures_allowed_ != not_set && this_process().stuck_pools.load() > 0)
+      failures_allowed_ = -1;
+  }
   [[nodiscard]] bool has_gone_off() const noexcept {
     return this_process().failed_rescues.load() > failures_allowed_;
   }
 
  private:
-  std::uint64_t failures_allowed_ = UINT64_MAX;
+  static constexpr std::int64_t not_set = INT64_MAX;
+  std::int64_t failures_allowed_ = not_set;
 };
 
 /// The bell for events about an object. It is found by address, so it can be rung after the waiter

@@ -29,6 +29,7 @@ void begin_child() noexcept {
   process_generation = static_cast<std::uint16_t>((process_generation % UINT16_MAX) + 1);
   process_state& process = this_process();
   process.fences_finished.store(process.fences_started.load());
+  process.stuck_pools.store(0);
   process.spare_deques = nullptr;
   process.spare_inboxes = nullptr;
 }

@@ -276,6 +276,7 @@ void seating::return_to(seat& place) noexcept {
     request wanted{std::span{place.routes}.first(1), &place, false};
     wait_in_line(wanted);
   }
+  set_stuck(false);
   sanitizer::acquire(&place);
   place.counts.set_idle(false);
 }

@@ -172,6 +172,7 @@ class seating {
   }
   [[nodiscard]] urgency need_for_rescue(const node_seats& node) noexcept;
   [[nodiscard]] bool rescue(node_seats& node) noexcept;
+  void set_stuck(bool is_stuck) noexcept;
   [[nodiscard]] bool is_idle() const noexcept;
   bool wait_until(auto condition, nanoseconds deadline, thread_alarm alarm) noexcept;
   void for_each_inbox(auto use) noexcept;
@@ -196,6 +197,7 @@ class seating {
   alignas(cache_line) atomic<std::size_t> absentees_{0};
   atomic<std::size_t> waiters_{0};
   atomic<std::size_t> holds_{0};
+  atomic<bool> is_stuck_{false};
 
   alignas(cache_line) spin_lock line_lock_;
   request* line_ = nullptr;  // Callers that wait for a seat, first come first.

@@ -40,6 +40,7 @@ wait_for_pool::wait_for_pool(nanoseconds deadline, const job* awaited)
   for_each_pool_left([](seating& left) { left.add_waiter(); });
   // A task's own call into another pool may be what holds up the job's.
   if (awaited != nullptr && this_thread().current.outer != nullptr) other_.start(*awaited);
+  alarm_.go_off_if_stuck();
 }
 
 wait_for_pool::~wait_for_pool() {

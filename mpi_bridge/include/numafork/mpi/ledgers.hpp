@@ -150,7 +150,7 @@ class reduced_results final : public value_ledger<T> {
   }
 
  private:
-  static constexpr bool by_fours = numafork::detail::folds_by_fours<T, Combine>;
+  static constexpr bool by_fours = numafork::detail::folds_by_fours<T>;
 
   void run_singly(std::uint64_t first, std::uint64_t last) {
     const tree singles{{leaves_.count, 1}, leaf_, combine_, nullptr};

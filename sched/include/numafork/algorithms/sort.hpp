@@ -30,6 +30,7 @@ concept parallel_sortable =
 namespace detail {
 
 inline constexpr std::ptrdiff_t insertion_length = 8;
+inline constexpr std::ptrdiff_t short_run = 1024;  // One pass over this is not worth a pool.
 
 /// By masking bits, since GCC makes a branch of a choice between floating-point values.
 template <class T>
@@ -227,7 +228,7 @@ void merge_sort(Data data, Other other, std::ptrdiff_t length, bool to_other, co
 template <class Iterator>
 [[nodiscard]] bool has_neighbours(Iterator first, std::ptrdiff_t length, const auto& such_that) {
   // Most unsorted input shows itself at once.
-  const std::ptrdiff_t head = std::min<std::ptrdiff_t>(length, 1024);
+  const std::ptrdiff_t head = std::min(length, short_run);
   const auto at = [&](std::ptrdiff_t i) -> bool { return such_that(first[i - 1], first[i]); };
   return std::ranges::any_of(std::views::iota(std::min<std::ptrdiff_t>(head, 1), head), at) ||
          parallel_any_of(std::views::iota(head, length), at);
@@ -239,6 +240,7 @@ template <class Iterator, class Less>
   const auto falls = [&](const auto& a, const auto& b) -> bool { return less(b, a); };
   if (!has_neighbours(first, length, falls)) return true;
   if (has_neighbours(first, length, std::not_fn(falls))) return false;
+  if (length <= short_run) return std::ranges::reverse(first, first + length), true;
   parallel_for(0, length / 2, [&](std::ptrdiff_t i) {
     std::ranges::iter_swap(first + i, first + (length - 1 - i));
   });

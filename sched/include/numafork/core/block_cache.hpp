@@ -8,7 +8,7 @@
 namespace numafork::detail {
 
 /// A thread's spare memory for tasks of one size. Blocks are cut from slabs, so that a thief that
-/// frees many does not fight their forker for malloc's lock. A slab is freed with its last block.
+/// frees many does not fight their forker for malloc's lock. Unused slabs are freed in batches.
 class NUMAFORK_API block_cache {
  public:
   /// With the word that finds its slab, each is a multiple of 16.

@@ -98,7 +98,7 @@ template <class T, class Space, class Point, class Combine>
   const bool may_be_cut = leaves_for(space.size()).size <= longest_cut_leaf;
   const auto fold_row = [=](auto... where) {
     const auto [row, at] = along_row(point, where...);
-    if constexpr (folds_by_fours<T, Combine>) {
+    if constexpr (folds_by_fours<T>) {
       return fold_by_fours<T>(row.first, row.last, at, combine);
     } else {
       return fold_in_turn<T>(row, at, combine, may_be_cut);

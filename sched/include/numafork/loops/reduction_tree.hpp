@@ -49,15 +49,17 @@ namespace numafork::detail {
 /// The bridge may cut leaves up to this size. Longer ones are many.
 inline constexpr std::uint64_t longest_cut_leaf = 2048;
 
-/// Whether two inlined copies of a `combine` could round differently.
+/// Whether two inlined copies of some arithmetic could round differently.
+#if defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__FAST_MATH__) || defined(__aarch64__)
+inline constexpr bool compiler_may_fuse = true;
+#else
+inline constexpr bool compiler_may_fuse = false;
+#endif
+
 template <class T, class Combine>
 inline constexpr bool may_be_fused =
-#if defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__FAST_MATH__) || defined(__aarch64__)
-    !std::is_integral_v<T> &&
+    compiler_may_fuse && !std::is_integral_v<T> &&
     !(std::is_floating_point_v<T> && std::is_same_v<Combine, std::plus<>>);
-#else
-    false;
-#endif
 
 template <class T, class Combine>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): other combines take them over.
@@ -66,8 +68,9 @@ template <class T, class Combine>
 }
 
 /// Each floating-point operation waits for the one before, so such leaves are folded by fours.
-template <class T, class Combine>
-inline constexpr bool folds_by_fours = std::is_floating_point_v<T> && !may_be_fused<T, Combine>;
+/// That takes several copies of the user's functions, which must all round alike.
+template <class T>
+inline constexpr bool folds_by_fours = std::is_floating_point_v<T> && !compiler_may_fuse;
 
 /// Hides where a floating-point value came from, so that it is neither fused nor regrouped.
 template <class T>
