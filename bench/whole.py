@@ -64,7 +64,7 @@ def print_apps(build: Path, rounds: int, wanted: str) -> None:
             for ranks in (1, 2):
                 pair = (build.parent / "examples" / app, build / f"{app}-twin")
                 ours, ratio = duel(lambda each: app_seconds(each, size, ranks), pair, rounds)
-                rows[-1] += [f"{1000 * ours:.4g}", f"{ratio:.2f}"]
+                rows[-1] += [f"{1000 * ours:.1f}", f"{ratio:.2f}"]
     print_table(["Mini-app, size", "1 rank, ms", "twin, 1 rank", "2 ranks, ms", "twin, 2 ranks"],
                 rows)
 

@@ -49,7 +49,7 @@ int MPI_Iallreduce(const void* own, void* total, int count, MPI_Datatype type, M
   int size = 0;
   PMPI_Type_size(type, &size);
   current.theirs.resize(static_cast<std::size_t>(size) * static_cast<std::size_t>(count));
-  std::memcpy(total, own, current.theirs.size());
+  if (own != MPI_IN_PLACE) std::memcpy(total, own, current.theirs.size());
   PMPI_Comm_rank(MPI_COMM_WORLD, &current.rank);
   PMPI_Comm_size(MPI_COMM_WORLD, &current.ranks);
   current.exchange();

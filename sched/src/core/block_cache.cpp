@@ -38,6 +38,8 @@ void block_cache::refill(std::size_t block_size) {
   for (std::size_t index = blocks_per_slab; index-- > 0;) {
     void* const block = bytes + sizeof(slab) + sizeof(void*) + (index * stride);
     owner_of(block) = fresh;
+    // The next slab often follows this one.
+    __builtin_prefetch(static_cast<std::byte*>(block) + (blocks_per_slab * stride), 1);
     release(block);
   }
 }
