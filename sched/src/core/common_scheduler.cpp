@@ -14,8 +14,7 @@ namespace {
 struct common_setup {
   spin_lock lock;  // Not a mutex, which a fork could leave held.
   pool_options options;
-  std::vector<scheduler*>
-      replaced;  // Futures may still lead there, so a leak checker must see them.
+  std::vector<scheduler*> replaced;  // Kept for their futures, where a leak checker sees them.
 };
 
 constinit std::atomic<scheduler*> common_instance{nullptr};

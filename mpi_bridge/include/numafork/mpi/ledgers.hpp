@@ -159,7 +159,7 @@ class reduced_results final : public value_ledger<T> {
     if (made.values.size() == last - first) add(first, std::move(made));  // Or it was stopped.
   }
 
-  void absorb(piece& left, piece right) const {
+  void absorb(piece& left, piece& right) const {
     const bool is_in_leaf = std::exchange(left.last, right.last) % leaves_.size != 0;
     std::vector<T>& values = left.values;
     if constexpr (by_fours) {
@@ -208,7 +208,7 @@ class reduced_results final : public value_ledger<T> {
         return;
       }
       guard.unlock();
-      absorb(fresh, std::move(right));
+      absorb(fresh, right);
     }
   }
 

@@ -103,8 +103,8 @@ template <class Range, class Predicate>
           if (is_match(i)) break;
           // Four tests for each look at the limit.
           const auto next_matches = [&] { return is_match(++i); };
-          if (part.last - i > 3 && (next_matches() || next_matches() || next_matches()))
-            break;  // NOLINT(misc-redundant-expression)
+          // NOLINTNEXTLINE(misc-redundant-expression): each call steps on.
+          if (part.last - i > 3 && (next_matches() || next_matches() || next_matches())) break;
         }
         const std::ptrdiff_t found = earliest ? i : 0;
         for (auto old = limit.load(); found < old && !limit.compare_exchange_weak(old, found);) {
