@@ -36,7 +36,11 @@ TEST(SameBits, WhenCombineCouldBeFusedOrConvertsItsArguments) {
     return static_cast<float>(static_cast<double>(a) + static_cast<double>(b));
   };
   const auto third = [](int i) { return term(i) / 3; };
+  const auto step = [](int i) { return (term(i + 1) * term(i + 3)) - (term(i) * term(i + 2)); };
   for (const int length : {100, 1000, 10'007}) {
+    const std::plus add;
+    EXPECT_EQ(world().reduce(0, length, 0.0, step, add),
+              nf::parallel_reduce(0, length, 0.0, step, add));
     const std::complex one{1.0, 0.0};
     EXPECT_EQ(world().reduce(0, length, one, turn, std::multiplies{}),
               nf::parallel_reduce(0, length, one, turn, std::multiplies{}));

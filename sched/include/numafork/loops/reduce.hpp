@@ -57,14 +57,30 @@ template <class T, class Index>
 template <class T, class Index, class Combine>
 [[nodiscard, gnu::always_inline]] inline T fold_in_turn(index_range<Index> row, const auto& at,
                                                         const Combine& combine, bool may_be_cut) {
-  auto total = static_cast<T>(at(row.first));
-  auto k = row[1];
-  // The bridge may get a value from another rank, and must then combine it as this does.
-  for (; may_be_fused<T, Combine> && may_be_cut && k < row.last; ++k) {
-    total = join_in_leaf<T>(std::move(total), static_cast<T>(at(k)), combine);
+  // The bridge may get any value from another rank, which must have computed it as this does.
+  if (may_be_fused<T, Combine> && may_be_cut) {
+    T total = value_in_leaf<T>(at, row.first);
+    for (auto k = row[1]; k < row.last; ++k) {
+      total = join_in_leaf<T>(std::move(total), value_in_leaf<T>(at, k), combine);
+    }
+    return total;
   }
-  for (; k < row.last; ++k) {
-    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<std::decay_t<decltype(at(k))>>) {
+  // A sum starts from nothing, so that its first term needs no second copy of `at`.
+  constexpr bool is_sum = is_floating_sum<T, Combine>;
+  auto total = [&]() __attribute__((always_inline)) {
+    if constexpr (is_sum) {
+      return opaque(-T{});
+    } else {
+      return static_cast<T>(at(row.first));
+    }
+  }();
+  for (auto k = is_sum ? row.first : row[1]; k < row.last; ++k) {
+    if constexpr (is_sum) {
+      Index unrelated = k;  // Or neighbouring terms may share their arithmetic.
+      asm("" : "+r"(unrelated));
+      total = opaque(total + opaque(static_cast<T>(at(unrelated))));
+    } else if constexpr (std::is_arithmetic_v<T> &&
+                         std::is_arithmetic_v<std::decay_t<decltype(at(k))>>) {
       total = static_cast<T>(combine(total, opaque(static_cast<T>(at(k)))));
     } else {
       total = static_cast<T>(combine(std::move(total), at(k)));

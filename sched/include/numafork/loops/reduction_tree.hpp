@@ -57,9 +57,18 @@ inline constexpr bool compiler_may_fuse = false;
 #endif
 
 template <class T, class Combine>
+inline constexpr bool is_floating_sum =
+    std::is_floating_point_v<T> &&
+    std::is_same_v<std::remove_cvref_t<std::unwrap_reference_t<Combine>>, std::plus<>>;
+
+template <class T, class Combine>
 inline constexpr bool may_be_fused =
-    compiler_may_fuse && !std::is_integral_v<T> &&
-    !(std::is_floating_point_v<T> && std::is_same_v<Combine, std::plus<>>);
+    compiler_may_fuse && !std::is_integral_v<T> && !is_floating_sum<T, Combine>;
+
+template <class T, class At, class Index>
+[[nodiscard, NUMAFORK_ONE_COPY]] T value_in_leaf(const At& at, Index k) {
+  return static_cast<T>(at(k));
+}
 
 template <class T, class Combine>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): other combines take them over.
