@@ -336,12 +336,12 @@ void recorder::run_chunk(const watched_loop& loop, std::uint64_t first, std::uin
   }
   auto finish = [&] {
     end(part);
+    if (!profiles_) return;
     // Iterations are not timed one by one, so each is taken to be the chunk's mean.
     const std::int64_t start = loop.whole->outer_path;
     raise_to(loop.longest, start + static_cast<std::int64_t>(
                                        static_cast<std::uint64_t>(log->path - start) / size));
     log->path = part.outer_path;
-    if (!profiles_) return;
     const std::int64_t busy = log->since - part.start;
     __extension__ using wide = __int128;
     const auto away =
