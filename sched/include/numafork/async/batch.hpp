@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <stdexcept>
 #include <stop_token>
-#include <system_error>
 #include <thread>
 #include <tuple>
 #include <type_traits>
@@ -33,7 +33,7 @@ class batch {
       try {
         wait();
         return;
-      } catch (const std::system_error&) {
+      } catch (const std::exception&) {  // No thread, or no memory to say so.
         std::this_thread::yield();
       }
     }
