@@ -54,6 +54,18 @@ template <class T, class Index>
   return total;
 }
 
+/// It starts from nothing, so that its first term needs no second copy of `at`.
+template <class T, class Index>
+[[nodiscard, gnu::always_inline]] inline T add_in_turn(index_range<Index> row, const auto& at) {
+  T total = opaque(-T{});
+  for (auto k = row.first; k < row.last; ++k) {
+    Index unrelated = k;  // Or neighbouring terms may share their arithmetic.
+    asm("" : "+r"(unrelated));
+    total = opaque(total + opaque(static_cast<T>(at(unrelated))));
+  }
+  return total;
+}
+
 template <class T, class Index, class Combine>
 [[nodiscard, gnu::always_inline]] inline T fold_in_turn(index_range<Index> row, const auto& at,
                                                         const Combine& combine, bool may_be_cut) {
@@ -65,22 +77,9 @@ template <class T, class Index, class Combine>
     }
     return total;
   }
-  // A sum starts from nothing, so that its first term needs no second copy of `at`.
-  constexpr bool is_sum = is_floating_sum<T, Combine>;
-  auto total = [&]() __attribute__((always_inline)) {
-    if constexpr (is_sum) {
-      return opaque(-T{});
-    } else {
-      return static_cast<T>(at(row.first));
-    }
-  }();
-  for (auto k = is_sum ? row.first : row[1]; k < row.last; ++k) {
-    if constexpr (is_sum) {
-      Index unrelated = k;  // Or neighbouring terms may share their arithmetic.
-      asm("" : "+r"(unrelated));
-      total = opaque(total + opaque(static_cast<T>(at(unrelated))));
-    } else if constexpr (std::is_arithmetic_v<T> &&
-                         std::is_arithmetic_v<std::decay_t<decltype(at(k))>>) {
+  auto total = static_cast<T>(at(row.first));
+  for (auto k = row[1]; k < row.last; ++k) {
+    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<std::decay_t<decltype(at(k))>>) {
       total = static_cast<T>(combine(total, opaque(static_cast<T>(at(k)))));
     } else {
       total = static_cast<T>(combine(std::move(total), at(k)));
@@ -116,6 +115,8 @@ template <class T, class Space, class Point, class Combine>
     const auto [row, at] = along_row(point, where...);
     if constexpr (folds_by_fours<T>) {
       return fold_by_fours<T>(row.first, row.last, at, combine);
+    } else if constexpr (is_floating_sum<T, Combine>) {
+      return add_in_turn<T>(row, at);
     } else {
       return fold_in_turn<T>(row, at, combine, may_be_cut);
     }
