@@ -78,6 +78,16 @@ TEST_P(Algorithm, SearchesStopEarly) {
   });
 }
 
+TEST_P(Algorithm, AScanOfWholeDoublesMatchesTheStandardOne) {
+  for_inputs([](const std::vector<long>& input) {
+    std::vector<double> totals(input.begin(), input.end());
+    std::vector<double> expected(totals.size());
+    std::inclusive_scan(totals.begin(), totals.end(), expected.begin());
+    nf::parallel_inclusive_scan(totals, totals.begin());
+    EXPECT_EQ(totals, expected);
+  });
+}
+
 TEST_P(Algorithm, ScansMatchTheStandardOnesAlsoInPlace) {
   for_inputs([](std::vector<long>& input) {
     std::vector<long> expected(input.size());
