@@ -1,4 +1,5 @@
 // A user's program that does what processes do. The argument picks what, and it prints "survived".
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -163,14 +164,27 @@ void take_signals() {
   }
 }
 
+void release_with_no_memory() {
+  const rlimit none{0, 0};
+  setrlimit(RLIMIT_AS, &none);
+  static void* volatile last = nullptr;
+  while ((last = std::malloc(1000), last) != nullptr) {
+  }
+  nf::release_scratch();
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) {  // NOLINT(bugprone-exception-escape): a crash is the report.
-  const std::map<std::string, void (*)()> modes{
-      {"exit-from-main", exit_from_main}, {"exit-from-task", exit_from_task},
-      {"exit-from-loop", exit_from_loop}, {"fork", fork_while_busy},
-      {"fork-in-task", fork_in_task},     {"system", call_system},
-      {"signals", take_signals},          {"statics", meet}};
+  const std::map<std::string, void (*)()> modes{{"exit-from-main", exit_from_main},
+                                                {"exit-from-task", exit_from_task},
+                                                {"exit-from-loop", exit_from_loop},
+                                                {"fork", fork_while_busy},
+                                                {"fork-in-task", fork_in_task},
+                                                {"system", call_system},
+                                                {"signals", take_signals},
+                                                {"statics", meet},
+                                                {"no-memory", release_with_no_memory}};
   modes.at(argv[1])();
   std::puts("survived");
 }

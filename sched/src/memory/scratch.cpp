@@ -92,12 +92,15 @@ class alignas(detail::cache_line) shelf {
 
 constexpr std::size_t task_shelves = 64;
 
-/// The first is for callers; tasks spread over the rest. Never destroyed, as the common pool is
-/// not.
-std::array<shelf, 1 + task_shelves>& shelves() {
+/// The first is for callers; tasks spread over the rest.
+using shelving = std::array<shelf, 1 + task_shelves>;
+
+/// Never destroyed, as the common pool is not. Not on the heap, which may be full by now.
+shelving& shelves() noexcept {
+  alignas(shelving) static std::array<std::byte, sizeof(shelving)> room;
   static auto* const all = [] {
     const detail::sanitizer::unseen hidden;
-    auto* const made = new std::array<shelf, 1 + task_shelves>;
+    auto* const made = new (room.data()) shelving;
     const auto hold = [] {
       std::ranges::for_each(shelves(), &detail::spin_lock::lock, &shelf::lock);
     };
