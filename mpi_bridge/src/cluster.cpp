@@ -27,7 +27,6 @@ cluster::~cluster() = default;
 
 int cluster::rank() const noexcept { return bridge_->rank; }
 int cluster::size() const noexcept { return bridge_->link.size(); }
-int cluster::workers() const noexcept { return bridge_->workers->size(); }
 
 cluster_stats cluster::stats() const noexcept {
   cluster_stats counts = bridge_->stats;

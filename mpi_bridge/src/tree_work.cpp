@@ -15,6 +15,7 @@ tree_work::tree_work(pool& workers, tree_ledger& tree, bool has_root)
 }
 
 void tree_work::start() {
+  tree_.make_room(workers().size());
   if (has_root_) launch([this] { plant(nullptr); });
 }
 

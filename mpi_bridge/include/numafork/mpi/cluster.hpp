@@ -161,8 +161,8 @@ class NUMAFORK_API cluster {
   [[nodiscard]] Result explore(Node root, Result identity, const Visit& visit,
                                const Combine& combine, const progress_callback& progress = {}) {
     if constexpr (detail::check_transferable<Node, Result>()) {
-      detail::exploration<Node, Result, Visit, Combine> tree{workers(), std::move(root),
-                                                             std::move(identity), visit, combine};
+      detail::exploration<Node, Result, Visit, Combine> tree{std::move(root), std::move(identity),
+                                                             visit, combine};
       run_tree(tree, progress, [&](reader& in) { tree.replace_total(in); });
       return std::move(tree.total());
     } else {
@@ -196,7 +196,6 @@ class NUMAFORK_API cluster {
   void refuse_bounds(detail::call_kind kind);
   void run_tree(detail::tree_ledger& tree, const progress_callback& progress,
                 const std::function<void(reader&)>& take_total);
-  [[nodiscard]] int workers() const noexcept;
 
   std::unique_ptr<detail::bridge> bridge_;
 };

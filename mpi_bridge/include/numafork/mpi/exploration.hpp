@@ -18,6 +18,8 @@ namespace numafork::mpi::detail {
 
 class tree_ledger : public ledger {
  public:
+  /// Apart from the constructor, since one rank must not throw alone.
+  virtual void make_room(int workers) = 0;
   /// Forks the root, or else the nodes that another rank's tasks wrote to `exports`.
   virtual void plant(task_group& group, reader* nodes) = 0;
   [[nodiscard]] virtual std::uint64_t tasks_run() const noexcept = 0;
@@ -53,12 +55,12 @@ class exploration final : public tree_ledger {
     task_group* group_;
   };
 
-  exploration(int workers, Node root, Result identity, const Visit& visit, const Combine& combine)
-      : root_{std::move(root)},
-        identity_{std::move(identity)},
-        visit_{visit},
-        combine_{combine},
-        slots_(static_cast<std::size_t>(workers)) {}
+  exploration(Node root, Result identity, const Visit& visit, const Combine& combine)
+      : root_{std::move(root)}, identity_{std::move(identity)}, visit_{visit}, combine_{combine} {}
+
+  void make_room(int workers) override {
+    slots_ = std::vector<slot>(static_cast<std::size_t>(workers));
+  }
 
   void plant(task_group& group, reader* nodes) override {
     pool_.store(numafork::detail::this_thread().current.pool);  // The same, from each batch.
