@@ -37,9 +37,12 @@ add_suite(topology-tests
   topology/settings_test.cpp)
 target_link_libraries(topology-tests PRIVATE numafork::hwloc)
 
-add_library(random-program OBJECT support/random_program.cpp)
-target_include_directories(random-program PUBLIC support)
-target_include_directories(random-program PRIVATE $<TARGET_PROPERTY:numafork,INCLUDE_DIRECTORIES>)
+add_library(random-program OBJECT
+  random/bindings.cpp
+  random/loops.cpp
+  random/random_program.cpp
+  random/tasks.cpp)
+target_include_directories(random-program PUBLIC random $<TARGET_PROPERTY:numafork,INCLUDE_DIRECTORIES>)
 
 add_suite(sched-tests
   sched/fork_test.cpp

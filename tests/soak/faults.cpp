@@ -23,6 +23,7 @@ std::atomic<unsigned> no_memory{0};
 std::atomic<unsigned> no_thread{0};
 std::atomic<unsigned> delay{0};
 std::atomic<bool> refuses{false};
+thread_local bool is_spared = false;
 
 std::uint64_t draw() {
   thread_local std::uint64_t state = next_seed.fetch_add(1, unordered);
@@ -38,8 +39,10 @@ void maybe_delay() {
   if (strikes(delay)) std::this_thread::sleep_for(std::chrono::microseconds{draw() % 200});
 }
 
+bool lacks_memory() { return !is_spared && strikes(no_memory); }
+
 void maybe_throw() {
-  if (strikes(no_memory)) throw std::bad_alloc{};
+  if (lacks_memory()) throw std::bad_alloc{};
 }
 
 }  // namespace
@@ -50,6 +53,8 @@ void inject(std::uint64_t seed, fault_odds odds) {
   no_thread.store(odds.no_thread, unordered);
   delay.store(odds.delay, unordered);
 }
+
+void spare_this_threads_memory() { is_spared = true; }
 
 void refuse_system_calls() { refuses.store(true, unordered); }
 
@@ -71,9 +76,8 @@ WRAP(void*, _ZnwmSt11align_val_t, (std::size_t size, std::align_val_t alignment)
 
 WRAP(void*, _ZnwmSt11align_val_tRKSt9nothrow_t,
      (std::size_t size, std::align_val_t alignment, const std::nothrow_t& tag)) {
-  return soak::strikes(soak::no_memory)
-             ? nullptr
-             : __real__ZnwmSt11align_val_tRKSt9nothrow_t(size, alignment, tag);
+  return soak::lacks_memory() ? nullptr
+                              : __real__ZnwmSt11align_val_tRKSt9nothrow_t(size, alignment, tag);
 }
 
 WRAP(int, pthread_create,

@@ -14,6 +14,8 @@ struct fault_odds {
 /// For every thread, from now on.
 void inject(std::uint64_t seed, fault_odds odds);
 
+void spare_this_threads_memory();
+
 /// Has membarrier, mbind and sched_setaffinity fail from now on.
 void refuse_system_calls();
 

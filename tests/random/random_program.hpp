@@ -1,7 +1,6 @@
 // Seeded random programs that mix every feature, and must give their serial result.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -22,8 +21,12 @@ class random_program {
  public:
   /// With no pools, it is serial.
   std::span<numafork::pool> pools;
+  /// Adds up a family's children, and returns a numafork_status. It may be null.
+  int (*in_fortran)(int way, void* family) = nullptr;
   mutable std::atomic<int> faults_met{0};
   mutable std::atomic<int> broken_promises{0};
+
+  void require(bool holds) const { broken_promises += holds ? 0 : 1; }
 
   /// Empty if a planned exception escapes.
   [[nodiscard]] std::optional<std::uint64_t> outcome(std::uint64_t seed, int depth) const;
@@ -32,13 +35,11 @@ class random_program {
   void settle() const;
 
  private:
-  struct child;
-  struct family;
-  struct token;
+  friend class child;
 
   [[nodiscard]] std::uint64_t value(std::uint64_t seed, int depth, bool is_serial) const;
 
-  mutable std::atomic<long> jobs_{0};
+  mutable std::atomic<long> children_{0};
 };
 
 }  // namespace test
