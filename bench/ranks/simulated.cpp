@@ -61,15 +61,16 @@ int main(int argc,
   const bench::skewed tasks{ranks.link.size(), argv[argc - 1]};
   const auto nothing = [](std::uint64_t) {};
   const numafork::mpi::split_options options;
-  const range_call call{call_kind::for_each, 0, tasks.count, 1, options, [&] {
-                          return std::make_unique<no_results<decltype(nothing)>>(nothing);
+  const range_call call{{call_kind::for_each, 0, tasks.count}, 1, options, [&] {
+                          return std::make_unique<placed_results<decltype(nothing)>>(
+                              nothing, 0, [] { return std::span<std::byte>{}; });
                         }};
   MPI_Barrier(MPI_COMM_WORLD);
   const seconds start = now();
-  ranks.agree(call.kind, call.first, call.count, options);
+  ranks.agree(call, options);
   simulated_work work{ranks, call, tasks};
   ranks.balance(work, true, false, {});
-  ranks.share_results(work.take_ledger().get(), nullptr, [](numafork::mpi::reader&) {});
+  ranks.share_results(nullptr, nullptr, {});
   ranks.stats.messages = ranks.link.messages_sent();
   tasks.report("simulated", (now() - start).count(), ranks.stats);
 }

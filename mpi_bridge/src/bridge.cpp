@@ -1,6 +1,7 @@
 #include "bridge.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cmath>
 #include <cstdio>
@@ -156,12 +157,11 @@ bridge::turn::turn(bridge& taken) : bridge_{taken} {
   }
 }
 
-bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
-                   const split_options& options, bool has_bad_bounds) {
+bool bridge::agree(const call_terms& call, const split_options& options, exact_sum* sum) {
   const auto costs = options.costs;
   const auto is_sound = [](double cost) { return std::isfinite(cost) && cost >= 0; };
   const bool has_bad_costs =
-      !costs.empty() && (costs.size() != count || !std::ranges::all_of(costs, is_sound));
+      !costs.empty() && (costs.size() != call.count || !std::ranges::all_of(costs, is_sound));
   const std::string_view cost_bytes{reinterpret_cast<const char*>(costs.data()),
                                     costs.size_bytes()};
 
@@ -172,20 +172,23 @@ bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
       return "from " + std::to_string(~not_least) + " to " + std::to_string(most);
     }
     std::int64_t most;
-    std::int64_t not_least;  // So that one MPI_MAX finds both.
+    std::int64_t not_least;  // So that one maximum finds both.
   };
   struct {
-    spread kind, first, count, split;
+    spread kind, first, count, value_size, split;
     std::int64_t has_bad_costs, has_bad_bounds, has_progress;
-  } all{static_cast<std::int64_t>(kind),
-        first,
-        static_cast<std::int64_t>(count),
+  } all{static_cast<std::int64_t>(call.kind),
+        call.first,
+        static_cast<std::int64_t>(call.count),
+        static_cast<std::int64_t>(call.value_size),
         static_cast<std::int64_t>(std::hash<std::string_view>{}(cost_bytes) +
                                   (options.steal ? 1 : 0)),
         has_bad_costs ? 1 : 0,
-        has_bad_bounds ? 1 : 0,
+        call.has_bad_bounds ? 1 : 0,
         options.progress ? 1 : 0};
-  link.reduce_all(&all, sizeof all / sizeof(std::int64_t), MPI_INT64_T, MPI_MAX);
+  census counted{std::bit_cast<census::numbers>(all), sum != nullptr ? *sum : exact_sum{}};
+  link.take(counted);
+  all = std::bit_cast<decltype(all)>(counted.greatest);
 
   const auto refuse = [](const std::string& why) {
     throw std::invalid_argument{"numafork: " + why};
@@ -197,9 +200,11 @@ bool bridge::agree(call_kind kind, std::int64_t first, std::uint64_t count,
     refuse("the ranks disagree on the range: its length is " + all.count.text());
   if (all.first.differs())
     refuse("the ranks disagree on the range: its first index is " + all.first.text());
+  if (all.value_size.differs()) refuse("the ranks disagree on the size of a value");
   if (all.has_bad_costs != 0)
     refuse("costs must hold one finite number for each task, and none below 0");
   if (all.split.differs()) refuse("the ranks disagree on the costs, or on whether to steal");
+  if (sum != nullptr) *sum = counted.sum;
   return all.has_progress != 0;
 }
 
@@ -226,6 +231,12 @@ void bridge::share_results(ledger* own, std::exception_ptr error,
   std::optional<reader> total = packed.empty() ? std::nullopt : all.open(packed);
   all.throw_any_error();
   if (total) together([&] { link.position() != 0 ? take(*total) : void(); });
+}
+
+void bridge::share_blocks(std::span<std::byte> array, std::uint64_t own_end) noexcept try {
+  link.gather_all(array, own_end);
+} catch (...) {
+  abort_job();
 }
 
 void bridge::together(const std::function<void()>& step) {

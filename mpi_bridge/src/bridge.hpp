@@ -34,9 +34,8 @@ class bridge {
   // These are collective.
 
   /// Throws std::invalid_argument, on every rank, unless all make the same call with sound
-  /// arguments. Returns whether any wants progress.
-  bool agree(call_kind kind, std::int64_t first, std::uint64_t count, const split_options& options,
-             bool has_bad_bounds = false);
+  /// arguments. Returns whether any wants progress. A sum is replaced by that of all ranks.
+  bool agree(const call_terms& call, const split_options& options = {}, exact_sum* sum = nullptr);
 
   /// Runs the work to its end. Returns false if some rank has failed.
   bool balance(workload& work, bool steals, bool counts_progress,
@@ -46,6 +45,9 @@ class bridge {
   /// task_error if any rank has an error. A rank with no ledger must know that one has.
   void share_results(ledger* own, std::exception_ptr error,
                      const std::function<void(reader&)>& take);
+
+  /// Gives every rank the others' blocks of an array. This rank's ends at `own_end`.
+  void share_blocks(std::span<std::byte> array, std::uint64_t own_end) noexcept;
 
   /// Throws task_error, on every rank, if `step` throws on any.
   void together(const std::function<void()>& step);

@@ -8,8 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <stdexcept>
-
-#include <numafork/mpi/codec.hpp>
+#include <utility>
 
 namespace numafork::mpi::detail {
 namespace {
@@ -28,15 +27,17 @@ void poll_until(const auto& is_done) {
 
 // MPI's buffers may not be aligned for an exact_sum.
 // NOLINTNEXTLINE(readability-non-const-parameter)
-void add_exact_sums(void* terms, void* totals, int* count, MPI_Datatype* /*type*/) {
-  for (std::size_t offset = 0; offset < static_cast<std::size_t>(*count) * sizeof(exact_sum);
-       offset += sizeof(exact_sum)) {
-    const auto at = [&](void* sums) {
-      return std::span{static_cast<std::byte*>(sums) + offset, sizeof(exact_sum)};
-    };
-    auto sum = reader{at(totals)}.read<exact_sum>();
-    sum += reader{at(terms)}.read<exact_sum>();
-    std::memcpy(at(totals).data(), &sum, sizeof sum);
+void merge_census(void* others, void* totals, int* count, MPI_Datatype* /*type*/) {
+  for (std::size_t offset = 0; offset < static_cast<std::size_t>(*count) * sizeof(census);
+       offset += sizeof(census)) {
+    census total;
+    census other;
+    std::memcpy(&total, static_cast<std::byte*>(totals) + offset, sizeof total);
+    std::memcpy(&other, static_cast<std::byte*>(others) + offset, sizeof other);
+    std::ranges::transform(total.greatest, other.greatest, total.greatest.begin(),
+                           std::ranges::max);
+    total.sum += other.sum;
+    std::memcpy(static_cast<std::byte*>(totals) + offset, &total, sizeof total);
   }
 }
 
@@ -99,15 +100,15 @@ channel::channel(MPI_Comm ranks, int leader) {
   MPI_Comm_size(ranks_, &size_);
   MPI_Type_contiguous(unit, MPI_BYTE, &unit_type_);
   MPI_Type_commit(&unit_type_);
-  MPI_Type_contiguous(sizeof(exact_sum), MPI_BYTE, &sum_type_);
-  MPI_Type_commit(&sum_type_);
-  MPI_Op_create(add_exact_sums, 1, &add_sums_);
+  MPI_Type_contiguous(sizeof(census), MPI_BYTE, &census_type_);
+  MPI_Type_commit(&census_type_);
+  MPI_Op_create(merge_census, 1, &merge_census_);
 }
 
 channel::~channel() {
   if (has_mpi_ended() || !may_call_from_this_thread()) return;
-  MPI_Op_free(&add_sums_);
-  MPI_Type_free(&sum_type_);
+  MPI_Op_free(&merge_census_);
+  MPI_Type_free(&census_type_);
   MPI_Type_free(&unit_type_);
   MPI_Comm_free(&ranks_);
 }
@@ -204,10 +205,27 @@ void channel::reduce_all(void* values, int count, MPI_Datatype type, MPI_Op how)
   poll_until([&] { return is_complete(request); });
 }
 
-exact_sum channel::add_all(const exact_sum& own) {
-  exact_sum total = own;
-  reduce_all(&total, 1, sum_type_, add_sums_);
-  return total;
+void channel::take(census& own) { reduce_all(&own, 1, census_type_, merge_census_); }
+
+// The blocking calls, whose algorithms suit many ranks. By now the ranks are in step.
+void channel::gather_all(std::span<std::byte> array, std::uint64_t own_end) {
+  if (size_ == 1 || array.empty()) return;
+  const auto ranks = static_cast<std::size_t>(size_);
+  std::vector<std::uint64_t> ends(ranks);
+  std::vector<int> starts(ranks);
+  std::vector<int> counts(ranks);
+  MPI_Allgather(&own_end, 1, MPI_UINT64_T, ends.data(), 1, MPI_UINT64_T, ranks_);
+  constexpr std::uint64_t window = 1U << 30U;  // An int must count it.
+  for (std::uint64_t first = 0; first < array.size(); first += window) {
+    int start = 0;
+    for (std::size_t rank = 0; rank < ranks; ++rank) {
+      const auto end = static_cast<int>(std::clamp(ends[rank], first, first + window) - first);
+      starts[rank] = std::exchange(start, end);
+      counts[rank] = end - starts[rank];
+    }
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, &array[first], counts.data(), starts.data(),
+                   MPI_BYTE, ranks_);
+  }
 }
 
 }  // namespace numafork::mpi::detail

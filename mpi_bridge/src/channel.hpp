@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -40,6 +41,13 @@ struct message {
   bytes body;
 };
 
+/// What opens every call. The sum rides along, so that all_reduce takes one trip.
+struct census {
+  using numbers = std::array<std::int64_t, 13>;
+  numbers greatest;
+  exact_sum sum;
+};
+
 /// Ranks are numbered by *position*: by node, and then by rank.
 class channel {
  public:
@@ -74,9 +82,12 @@ class channel {
   /// Collective: drops the messages that are left, so that the next call finds none.
   void drain();
 
-  /// Both are collective.
+  // These are collective.
+
   void reduce_all(void* values, int count, MPI_Datatype type, MPI_Op how);
-  [[nodiscard]] exact_sum add_all(const exact_sum& own);
+  void take(census& own);
+  /// The ranks' blocks lie in order of position.
+  void gather_all(std::span<std::byte> array, std::uint64_t own_end);
 
  private:
   struct outgoing {
@@ -89,8 +100,8 @@ class channel {
 
   MPI_Comm ranks_ = MPI_COMM_NULL;
   MPI_Datatype unit_type_ = MPI_DATATYPE_NULL;
-  MPI_Datatype sum_type_ = MPI_DATATYPE_NULL;
-  MPI_Op add_sums_ = MPI_OP_NULL;
+  MPI_Datatype census_type_ = MPI_DATATYPE_NULL;
+  MPI_Op merge_census_ = MPI_OP_NULL;
   int position_ = 0;
   int size_ = 0;
   std::vector<outgoing> outgoing_;

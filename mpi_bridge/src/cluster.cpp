@@ -36,25 +36,26 @@ cluster_stats cluster::stats() const noexcept {
 
 std::unique_ptr<detail::range_ledger> cluster::run_range(const detail::range_call& call) {
   const bridge::turn own_turn{*bridge_};
-  const bool counts_progress = bridge_->agree(call.kind, call.first, call.count, call.options);
+  const bool counts_progress = bridge_->agree(call, call.options);
   if (call.count == 0) return call.make_ledger();
 
   detail::range_work work{*bridge_->workers, call, bridge_->share};
   const bool is_whole =
       bridge_->balance(work, call.options.steal, counts_progress, call.options.progress);
   auto results = is_whole ? work.take_ledger() : nullptr;
-  bridge_->share_results(results.get(), work.error(), [&](reader& in) {
+  const auto array = results ? results->array() : std::nullopt;
+  bridge_->share_results(array ? nullptr : results.get(), work.error(), [&](reader& in) {
     results = call.make_ledger();
     results->merge(in);
   });
+  if (array) bridge_->share_blocks(*array, results->tasks.last * call.value_size);
   return results;
 }
 
 void cluster::run_tree(detail::tree_ledger& tree, const progress_callback& progress,
                        const std::function<void(reader&)>& take_total) {
   const bridge::turn own_turn{*bridge_};
-  const bool counts_progress =
-      bridge_->agree(detail::call_kind::explore, 0, 0, {.progress = progress});
+  const bool counts_progress = bridge_->agree({detail::call_kind::explore}, {.progress = progress});
   detail::tree_work work{*bridge_->workers, tree, rank() == 0};
   const bool is_whole = bridge_->balance(work, true, counts_progress, progress);
   if (is_whole) work.attempt([&] { tree.sum_up(); });
@@ -63,13 +64,14 @@ void cluster::run_tree(detail::tree_ledger& tree, const progress_callback& progr
 
 void cluster::refuse_bounds(detail::call_kind kind) {
   const bridge::turn own_turn{*bridge_};
-  bridge_->agree(kind, 0, 0, {}, true);
+  bridge_->agree({.kind = kind, .has_bad_bounds = true});
 }
 
 exact_sum cluster::all_reduce(const exact_sum& own) {
   const bridge::turn own_turn{*bridge_};
-  bridge_->agree(detail::call_kind::all_reduce, 0, 0, {});
-  return bridge_->link.add_all(own);
+  exact_sum total = own;
+  bridge_->agree({detail::call_kind::all_reduce}, {}, &total);
+  return total;
 }
 
 }  // namespace numafork::mpi

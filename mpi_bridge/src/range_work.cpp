@@ -17,8 +17,8 @@ range_work::range_work(pool& workers, const range_call& call, worker_share share
 void range_work::start() { open_loan(-1, 0, cuts_.block(share_)); }
 
 void range_work::open_loan(int victim, std::uint64_t victims_loan, task_range tasks) {
-  loans_.push_back(
-      {victim, victims_loan, loans_made_++, tasks.size(), tasks.size(), call_.make_ledger()});
+  loans_.push_back({victim, victims_loan, loans_made_++, tasks.size(), call_.make_ledger()});
+  loans_.back().results->tasks = tasks;
   loans_.back().results->stop = &is_stopped();
   std::unique_lock guard{lock_};
   rest_ = {&loans_.back(), tasks};
@@ -67,6 +67,7 @@ range_work::chunk range_work::next_chunk(chunk ended, std::uint64_t wanted) {
   }
   // Cheap tasks may be followed by dear ones, which a chunk would hide from thieves.
   const std::uint64_t for_each_worker = call_.count / share_.total;
+  // But the lock and the ledger cost as much as several cheap tasks, so a chunk may have a few.
   const std::uint64_t enough =
       std::max(call_.leaf, std::min<std::uint64_t>(for_each_worker / 128, 16));
   const std::uint64_t longest = std::clamp(enough, for_each_worker / 1024, for_each_worker / 32);
@@ -111,7 +112,7 @@ std::uint64_t range_work::tasks_run() noexcept {
 std::uint64_t range_work::tasks_done() noexcept {
   const std::lock_guard guard{lock_};
   std::uint64_t done = 0;
-  for (const loan& each : loans_) done += each.size - each.missing;
+  for (const loan& each : loans_) done += each.results->tasks.size() - each.missing;
   return done;
 }
 
@@ -128,7 +129,7 @@ workload::status range_work::look(channel& link) {
   for (const loan& each : ended) {
     writer out;
     out.write(each.victims_loan);
-    out.write(each.size);
+    out.write(each.results->tasks.size());
     each.results->pack(out);
     link.send(each.victim, tag::results, out.take());
   }

@@ -37,7 +37,6 @@ class range_work : public workload {
     int victim;
     std::uint64_t victims_loan;
     std::uint64_t id;
-    std::uint64_t size;
     std::uint64_t missing;  // Tasks whose results are not in yet.
     std::unique_ptr<range_ledger> results;
   };

@@ -4,14 +4,9 @@
 #include <cstdint>
 #include <span>
 
-namespace numafork::mpi::detail {
+#include <numafork/mpi/ledgers.hpp>
 
-/// Tasks [first, last).
-struct task_range {
-  std::uint64_t first = 0;
-  std::uint64_t last = 0;
-  [[nodiscard]] std::uint64_t size() const noexcept { return last - first; }
-};
+namespace numafork::mpi::detail {
 
 /// A rank's workers, among those of all ranks in order of position.
 struct worker_share {

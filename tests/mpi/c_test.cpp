@@ -41,16 +41,34 @@ TEST_F(CCluster, RunsEachTaskOnOneRankAndAddsExactly) {
   EXPECT_EQ(numafork_exact_sum_value(&all), 300);
 }
 
-TEST_F(CCluster, ExploresATree) {
-  const auto visit = [](const void* node, void* result, numafork_spawner* spawner, void* /*data*/) {
+TEST_F(CCluster, ExploresATreeOfSmallOrLargeNodes) {
+  // A node's last number is its height.
+  const auto visit = [](const void* node, void* result, numafork_spawner* spawner, void* data) {
     ++*static_cast<int64_t*>(result);
-    const int child = *static_cast<const int*>(node) - 1;
-    for (int i = 0; i < 2 && child >= 0; ++i) numafork_spawn(spawner, &child);
+    const auto* const numbers = static_cast<const int*>(node);
+    std::vector<int> child(numbers, numbers + *static_cast<size_t*>(data));
+    --child.back();
+    for (int i = 0; i < 2 && child.back() >= 0; ++i) numafork_spawn(spawner, child.data());
   };
-  const int root = 11;
-  int64_t nodes = 0;
-  EXPECT_EQ(numafork_cluster_explore(world, &root, sizeof root, visit, add, nullptr, 8, &nodes), 0);
-  EXPECT_EQ(nodes, 4095);
+  for (size_t length : {1U, 12U, 13U}) {
+    const std::vector<int> root(length, 11);
+    int64_t nodes = 0;
+    EXPECT_EQ(numafork_cluster_explore(world, root.data(), length * sizeof(int), visit, add,
+                                       &length, 8, &nodes),
+              0);
+    EXPECT_EQ(nodes, 4095);
+  }
+}
+
+TEST_F(CCluster, RefusesResultsThatDifferInSizeOrFitNoMemory) {
+  EXPECT_EQ(numafork_cluster_map(world, 0, INT64_MAX, square, nullptr, 8, nullptr, nullptr),
+            NUMAFORK_TASK_FAILED);
+  EXPECT_THAT(numafork_message(), testing::HasSubstr("bad_alloc"));
+  if (numafork_cluster_size(world) == 1) return;
+  const size_t size = numafork_cluster_rank(world) == 0 ? 8 : 16;
+  EXPECT_EQ(numafork_cluster_map(world, 0, 9, square, nullptr, size, nullptr, nullptr),
+            NUMAFORK_INVALID_ARGUMENT);
+  EXPECT_THAT(numafork_message(), testing::HasSubstr("size of a value"));
 }
 
 TEST_F(CCluster, AFailureReachesEveryRank) {

@@ -238,6 +238,14 @@ TEST(DISABLED_TwoNodes, BlocksGoByNodeAndThievesTryTheirOwnNodeFirst) {
   EXPECT_GT(ranks.all_reduce(remote).value(), 0);
 }
 
+TEST(DISABLED_Huge, PlainResultsOfOver1GiBReachEveryRank) {
+  using page = std::array<int, 1024>;
+  constexpr int count = (1 << 18) + 100;
+  const auto results = world().map(0, count, [](int i) { return page{i}; });
+  EXPECT_TRUE(std::ranges::equal(results, std::views::iota(0, count), {},
+                                 [](auto& each) { return each[0]; }));
+}
+
 TEST(DISABLED_Huge, AResultOfOver2GiBTravelsBothWays) {
   constexpr std::size_t size = (std::size_t{1} << 31U) + 1000;
   const auto results = world().map(0, 2,

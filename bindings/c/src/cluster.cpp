@@ -1,9 +1,12 @@
 // A value of any size travels as a string, which needs no allocation for a number.
 #include <mpi.h>
 
-#include <functional>
+#include <array>
+#include <cstring>
+#include <new>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <numafork/mpi/cluster.hpp>
 
@@ -13,20 +16,29 @@ namespace nf = numafork;
 using nf::detail::call_back;
 using nf::detail::guarded;
 using nf::detail::needed;
+using nf::mpi::detail::call_kind;
 
 struct numafork_cluster : nf::mpi::cluster {
   using cluster::cluster;
+  using cluster::run_in_place;
+  using cluster::run_reduction;
 };
 
 struct numafork_spawner {
-  std::function<void(const void*)> spawn;
+  void (*add)(const numafork_spawner& self, const void* node);
+  const void* typed;
+  std::size_t node_size;
 };
 
 namespace {
 
-std::string copy_of(const void* value, std::size_t size) {
-  return {static_cast<const char*>(value), size};
-}
+/// A node that is cheaper to move than a string.
+struct small_node {
+  small_node(const char* node, std::size_t size) noexcept { std::memcpy(bytes.data(), node, size); }
+  [[nodiscard]] const char* data() const noexcept { return bytes.data(); }
+
+  alignas(std::max_align_t) std::array<char, 48> bytes{};
+};
 
 void check_size(const std::string& value, std::size_t size) {
   if (value.size() != size) {
@@ -50,14 +62,6 @@ nf::mpi::split_options split_of(const numafork_split_options* given, std::int64_
   return options;
 }
 
-auto mapping(numafork_index_map* task, void* data, std::size_t size) {
-  return [task = &needed(task, "task"), data, size](std::int64_t index) {
-    std::string value(size, '\0');
-    call_back(task, index, static_cast<void*>(value.data()), data);
-    return value;
-  };
-}
-
 auto combining(numafork_combine* combine, void* data) {
   return
       [combine = &needed(combine, "combine"), data](std::string total, const std::string& later) {
@@ -65,6 +69,22 @@ auto combining(numafork_combine* combine, void* data) {
         call_back(combine, static_cast<void*>(total.data()), later.data(), data);
         return total;
       };
+}
+
+template <class Node>
+std::string explore(numafork_cluster& cluster, const char* root, std::size_t node_size,
+                    numafork_visit* visit, numafork_combine* combine, void* data,
+                    std::string identity) {
+  const auto on_node = [=]<class Spawn>(const Node& node, std::string& total, const Spawn& spawn) {
+    const auto add = [](const numafork_spawner& self, const void* child) {
+      (*static_cast<const Spawn*>(self.typed))(
+          Node{static_cast<const char*>(child), self.node_size});
+    };
+    numafork_spawner spawner{add, &spawn, node_size};
+    call_back(visit, node.data(), static_cast<void*>(total.data()), &spawner, data);
+  };
+  return cluster.explore(Node{root, node_size}, std::move(identity), on_node,
+                         combining(combine, data));
 }
 
 }  // namespace
@@ -113,12 +133,20 @@ numafork_status numafork_cluster_map(numafork_cluster* cluster, int64_t first, i
                                      numafork_index_map* task, void* data, size_t size,
                                      void* results, const numafork_split_options* options) {
   return guarded([&] {
-    auto* next = static_cast<char*>(results);
-    const auto values =
-        needed(cluster, "cluster")
-            .map(first, last, mapping(task, data, size), split_of(options, first, last, data));
-    if (next == nullptr) return;
-    for (const std::string& value : values) copy_to(std::exchange(next, next + size), size, value);
+    const nf::index_range space{first, last};
+    std::vector<std::byte> all;  // `results` must be left alone if the call fails.
+    const auto room = [&] {
+      if (size != 0 && space.size() > all.max_size() / size) throw std::bad_alloc{};
+      all.resize(space.size() * size);
+      return std::span{all};
+    };
+    const auto write = [&all, space, size, data, call = &needed(task, "task")](std::uint64_t i) {
+      call_back(call, space[i], static_cast<void*>(all.data() + (i * size)), data);
+    };
+    needed(cluster, "cluster")
+        .run_in_place(call_kind::map, space, write, size, room,
+                      split_of(options, first, last, data));
+    if (results != nullptr) std::ranges::copy(all, static_cast<std::byte*>(results));
   });
 }
 
@@ -127,11 +155,21 @@ numafork_status numafork_cluster_reduce(numafork_cluster* cluster, int64_t first
                                         void* data, size_t size, void* result,
                                         const numafork_split_options* options) {
   return guarded([&] {
-    std::string identity = copy_of(&needed(static_cast<char*>(result), "result"), size);
+    const nf::index_range space{first, last};
+    const auto leaf = [=, call = &needed(task, "task")](std::uint64_t from, std::uint64_t to) {
+      std::string total(size, '\0');
+      call_back(call, space[from], static_cast<void*>(total.data()), data);
+      for (std::string next(to - from > 1 ? size : 0, '\0'); ++from < to;) {
+        call_back(call, space[from], static_cast<void*>(next.data()), data);
+        call_back(combine, static_cast<void*>(total.data()), next.c_str(), data);
+      }
+      return total;
+    };
+    const std::string_view identity{&needed(static_cast<char*>(result), "result"), size};
     copy_to(result, size,
             needed(cluster, "cluster")
-                .reduce(first, last, std::move(identity), mapping(task, data, size),
-                        combining(combine, data), split_of(options, first, last, data)));
+                .run_reduction<std::string>(space, identity, leaf, combining(combine, data), size,
+                                            split_of(options, first, last, data)));
   });
 }
 
@@ -140,22 +178,16 @@ numafork_status numafork_cluster_explore(numafork_cluster* cluster, const void* 
                                          numafork_combine* combine, void* data, size_t size,
                                          void* result) {
   return guarded([&] {
-    const auto on_node = [=, call = &needed(visit, "visit")](const std::string& node,
-                                                             std::string& total, auto& spawn) {
-      numafork_spawner spawner{
-          [&spawn, node_size](const void* child) { spawn(copy_of(child, node_size)); }};
-      call_back(call, node.data(), static_cast<void*>(total.data()), &spawner, data);
-    };
-    std::string first = copy_of(&needed(static_cast<const char*>(root), "root"), node_size);
-    std::string identity = copy_of(&needed(static_cast<char*>(result), "result"), size);
+    const auto run = node_size <= sizeof(small_node) ? explore<small_node> : explore<std::string>;
     copy_to(result, size,
-            needed(cluster, "cluster")
-                .explore(std::move(first), std::move(identity), on_node, combining(combine, data)));
+            run(needed(cluster, "cluster"), &needed(static_cast<const char*>(root), "root"),
+                node_size, &needed(visit, "visit"), combine, data,
+                {&needed(static_cast<char*>(result), "result"), size}));
   });
 }
 
 void numafork_spawn(numafork_spawner* spawner, const void* node) {
-  if (guarded([&] { needed(spawner, "spawner").spawn(node); }) != NUMAFORK_OK) {
+  if (guarded([&] { needed(spawner, "spawner").add(*spawner, node); }) != NUMAFORK_OK) {
     numafork_fail(numafork_message());
   }
 }

@@ -62,10 +62,16 @@ class bridge;
 
 enum class call_kind : std::uint8_t { for_each, map, reduce, explore, all_reduce };
 
-struct range_call {
+/// What all ranks must agree on.
+struct call_terms {
   call_kind kind;
-  std::int64_t first;  ///< The bounds' bits. Zero if the range is empty.
-  std::uint64_t count;
+  std::int64_t first = 0;  ///< The bounds' bits. Zero if the range is empty.
+  std::uint64_t count = 0;
+  std::size_t value_size = 0;  ///< Zero if a codec writes the results.
+  bool has_bad_bounds = false;
+};
+
+struct range_call : call_terms {
   std::uint64_t leaf;  ///< How many tasks are best kept together.
   const split_options& options;
   std::function<std::unique_ptr<range_ledger>()> make_ledger;
@@ -111,7 +117,9 @@ class NUMAFORK_API cluster {
   void for_each(First first, Last last, const Body& body, const split_options& options = {}) {
     const auto space = range_of(detail::call_kind::for_each, first, last);
     const auto task = [&](std::uint64_t i) { static_cast<void>(body(space[i])); };
-    run<detail::no_results<decltype(task)>>(detail::call_kind::for_each, space, 1, options, task);
+    run_in_place(
+        detail::call_kind::for_each, space, task, 0, [] { return std::span<std::byte>{}; },
+        options);
   }
 
   /// The same, and returns the results in index order.
@@ -121,9 +129,18 @@ class NUMAFORK_API cluster {
                          const split_options& options = {}) {
     const auto space = range_of(detail::call_kind::map, first, last);
     using value = std::decay_t<decltype(body(space[0]))>;
-    if constexpr (detail::check_transferable<value>()) {
+    if constexpr (detail::travels_in_blocks<value>) {
+      std::vector<value> all;
+      const auto task = [&](std::uint64_t i) { std::construct_at(&all[i], body(space[i])); };
+      const auto room = [&] {
+        if (all.empty()) all = std::vector<value>(space.size());
+        return std::as_writable_bytes(std::span{all});
+      };
+      run_in_place(detail::call_kind::map, space, task, sizeof(value), room, options);
+      return all;
+    } else if constexpr (detail::check_transferable<value>()) {
       const auto task = [&](std::uint64_t i) -> value { return body(space[i]); };
-      return run<detail::all_results<value, decltype(task)>>(detail::call_kind::map, space, 1,
+      return run<detail::all_results<value, decltype(task)>>(detail::call_kind::map, space, 1, 0,
                                                              options, task)
           ->take_all();
     }
@@ -142,14 +159,7 @@ class NUMAFORK_API cluster {
     if constexpr (detail::check_transferable<value>()) {
       const auto joiner = local::carried<Combine>(combine);
       const auto leaf = local::leaf_of_points<value>(space, local::carried<Map>(map), joiner);
-      const local::pieces leaves = local::leaves_for(space.size());
-      using results = detail::reduced_results<value, std::decay_t<decltype(leaf)>,
-                                              std::decay_t<decltype(joiner)>>;
-      std::vector<value> total =
-          run<results>(detail::call_kind::reduce, space, leaves.size, options, leaves, leaf, joiner)
-              ->take_all();
-      return total.empty() ? static_cast<value>(std::move(identity))
-                           : static_cast<value>(std::move(total.front()));
+      return run_reduction<value>(space, std::move(identity), leaf, joiner, 0, options);
     }
   }
 
@@ -173,6 +183,28 @@ class NUMAFORK_API cluster {
   /// The sum of every rank's. Its value has the same bits for any division of the terms.
   [[nodiscard]] exact_sum all_reduce(const exact_sum& own);
 
+ protected:
+  // These also serve the C interface, whose values have a size and no type.
+
+  /// room() allocates on its first call, which is made where a failure reaches every rank.
+  template <class Task>
+  void run_in_place(detail::call_kind kind, auto space, const Task& task, std::size_t value_size,
+                    const auto& room, const split_options& options) {
+    run<detail::placed_results<Task>>(kind, space, 1, value_size, options, task, value_size, room);
+  }
+
+  template <class T, class Leaf, class Combine>
+  T run_reduction(auto space, auto identity, const Leaf& leaf, const Combine& combine,
+                  std::size_t value_size, const split_options& options) {
+    const numafork::detail::pieces leaves = numafork::detail::leaves_for(space.size());
+    std::vector<T> total = run<detail::reduced_results<T, Leaf, Combine>>(
+                               detail::call_kind::reduce, space, leaves.size, value_size, options,
+                               leaves, leaf, combine)
+                               ->take_all();
+    return total.empty() ? static_cast<T>(std::move(identity))
+                         : static_cast<T>(std::move(total.front()));
+  }
+
  private:
   /// One rank must not throw alone.
   template <class First, class Last>
@@ -185,10 +217,11 @@ class NUMAFORK_API cluster {
 
   template <class Ledger, class Index>
   std::unique_ptr<Ledger> run(detail::call_kind kind, index_range<Index> space, std::uint64_t leaf,
-                              const split_options& options, const auto&... parts) {
+                              std::size_t value_size, const split_options& options,
+                              const auto&... parts) {
     const auto make = [&] { return std::make_unique<Ledger>(parts...); };
     const auto first = static_cast<std::int64_t>(space.size() != 0 ? space.first : Index{});
-    auto all = run_range({kind, first, space.size(), leaf, options, std::cref(make)});
+    auto all = run_range({{kind, first, space.size(), value_size}, leaf, options, std::cref(make)});
     return std::unique_ptr<Ledger>{static_cast<Ledger*>(all.release())};
   }
 

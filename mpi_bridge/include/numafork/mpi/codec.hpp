@@ -40,6 +40,11 @@ template <class T>
 concept travels_as_bytes = !has_codec<T> && std::is_trivially_copyable_v<T> &&
                            !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>;
 
+/// Whether an array of them can be sized first, and then filled with bytes.
+template <class T>
+concept travels_in_blocks =
+    travels_as_bytes<T> && std::default_initializable<T> && !std::same_as<T, bool>;
+
 [[noreturn]] NUMAFORK_API void throw_short_message();
 
 }  // namespace detail
@@ -96,12 +101,9 @@ namespace detail {
 
 template <class Sequence, class T = typename Sequence::value_type>
 struct sequence_codec {
-  static constexpr bool is_one_block =
-      travels_as_bytes<T> && std::default_initializable<T> && !std::same_as<T, bool>;
-
   static void write(writer& out, const Sequence& values) {
     out.write<std::uint64_t>(values.size());
-    if constexpr (is_one_block) {
+    if constexpr (travels_in_blocks<T>) {
       out.write_bytes(std::as_bytes(std::span{values}));
     } else {
       for (const auto& each : values) out.write<T>(each);
@@ -111,7 +113,7 @@ struct sequence_codec {
   static Sequence read(reader& in) {
     const auto size = in.read<std::uint64_t>();
     Sequence values;
-    if constexpr (is_one_block) {
+    if constexpr (travels_in_blocks<T>) {
       const auto raw = in.read_bytes(size * sizeof(T));
       values.resize(size);
       if (size != 0) std::memcpy(static_cast<void*>(values.data()), raw.data(), raw.size());

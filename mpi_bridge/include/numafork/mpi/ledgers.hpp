@@ -8,6 +8,8 @@
 #include <iterator>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,6 +17,13 @@
 #include <numafork/mpi/codec.hpp>
 
 namespace numafork::mpi::detail {
+
+/// The tasks numbered [first, last).
+struct task_range {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  [[nodiscard]] std::uint64_t size() const noexcept { return last - first; }
+};
 
 class ledger {
  public:
@@ -29,6 +38,11 @@ class range_ledger : public ledger {
   /// Runs the tasks numbered [first, last). Several threads may call this and merge at once.
   virtual void run(std::uint64_t first, std::uint64_t last) = 0;
 
+  /// The array for all the call's results, if this ledger's are in their places there.
+  [[nodiscard]] virtual std::optional<std::span<std::byte>> array() const noexcept { return {}; }
+
+  /// Those whose results it has when it is complete.
+  task_range tasks;
   /// Once it is set, run may skip tasks, and the ledger is of no more use.
   const std::atomic<bool>* stop = nullptr;
 
@@ -38,18 +52,36 @@ class range_ledger : public ledger {
   }  // A hint.
 };
 
+/// Each task stores `size` bytes in its place in the array that room() gives. They may be none.
 template <class Task>
-class no_results final : public range_ledger {
+class placed_results final : public range_ledger {
  public:
-  explicit no_results(const Task& task) : task_{task} {}
-  void pack(writer& /*out*/) override {}
-  void merge(reader& /*in*/) override {}
+  placed_results(const Task& task, std::size_t size, const auto& room)
+      : task_{task}, size_{size}, array_{room()} {}
+
+  void pack(writer& out) override {
+    out.write(tasks);
+    out.write_bytes(places_of(tasks));
+  }
+  void merge(reader& in) override {
+    const std::span<std::byte> places = places_of(in.read<task_range>());
+    std::ranges::copy(in.read_bytes(places.size()), places.begin());
+  }
   void run(std::uint64_t first, std::uint64_t last) override {
     for (; first < last && goes_on(); ++first) task_(first);
   }
+  [[nodiscard]] std::optional<std::span<std::byte>> array() const noexcept override {
+    return array_;
+  }
 
  private:
+  [[nodiscard]] std::span<std::byte> places_of(task_range some) const noexcept {
+    return array_.subspan(some.first * size_, some.size() * size_);
+  }
+
   const Task& task_;
+  std::size_t size_;
+  std::span<std::byte> array_;
 };
 
 /// Values for runs of tasks, by the number of the first.
