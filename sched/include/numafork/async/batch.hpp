@@ -85,6 +85,7 @@ class race {
   /// An lvalue is not copied.
   template <class Function>
   void add(Function&& function) {
+    if (winner_ != nobody) return;
     jobs_.add([this, number = jobs_.futures.size(),
                own = std::tuple<Function>{std::forward<Function>(function)}](
                   const std::stop_token& token) mutable -> or_monostate<T> {
