@@ -142,9 +142,10 @@ void channel::send_and_wait(std::span<const int> to, tag kind, bytes& body) {
 std::optional<message> channel::try_receive(int from, int kind) {
   int has_come = 0;
   MPI_Status status;
-  MPI_Iprobe(from, kind, ranks_, &has_come, &status);
-  // A probe may take a message in without reporting it, and the next poll may be far off.
-  if (has_come == 0) MPI_Iprobe(from, kind, ranks_, &has_come, &status);
+  // A probe may only take in one message, perhaps a wave's, and the next poll may be far off.
+  for (int probes = 0; probes < 6 && has_come == 0; ++probes) {
+    MPI_Iprobe(from, kind, ranks_, &has_come, &status);
+  }
   if (has_come == 0) return std::nullopt;
   // Its sender is past the drain, so nothing else is left to receive.
   if (kind == MPI_ANY_TAG && status.MPI_TAG == static_cast<int>(tag::gather)) return std::nullopt;
