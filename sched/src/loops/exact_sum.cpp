@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 namespace numafork {
 
@@ -75,42 +76,50 @@ double exact_sum::value() const noexcept {
       return std::numeric_limits<double>::quiet_NaN();
   }
 
+  const wide in_use = bins_in_use();
+  const auto used = static_cast<std::uint64_t>(in_use | (in_use >> bins_per_sign));
+  const bool has_overflows = (overflows_[0] | overflows_[1]) != 0;
+  if (used == 0 && !has_overflows) return specials_ == minus_zero ? -0.0 : 0.0;
+  // The other digits are zero. A bin has four.
+  const auto first = static_cast<std::size_t>(std::countr_zero(used));
+  const std::size_t last =
+      4 + (has_overflows ? bins_per_sign : 63 - static_cast<std::size_t>(std::countl_zero(used)));
+
   // Subtract the negative terms, digit by digit. The digit past the last is then 0 or -1.
   __extension__ using signed_wide = __int128;
   std::array<std::uint32_t, bins_per_sign + 4> digits{};
   signed_wide carry = 0;
-  bool has_terms = false;
-  for (std::size_t i = 0; i < digits.size(); ++i) {
+  for (std::size_t i = first; i < last; ++i) {
     signed_wide difference = 0;
     if (i <= bins_per_sign) {
       const bool is_bin = i < bins_per_sign;
       const wide plus = is_bin ? bins_[i] : overflows_[0];
       const wide minus = is_bin ? bins_[bins_per_sign + i] : overflows_[1];
-      has_terms |= (plus | minus) != 0;
       difference = static_cast<signed_wide>(plus - minus);
     }
     carry += static_cast<std::uint32_t>(difference);
     digits[i] = static_cast<std::uint32_t>(carry);
     carry = (carry >> bin_bits) + (difference >> bin_bits);
   }
-  if (!has_terms) return specials_ == minus_zero ? -0.0 : 0.0;
   const bool is_negative = carry < 0;
   if (is_negative) {
     bool adds_one = true;
-    for (std::uint32_t& digit : digits) {
+    for (std::uint32_t& digit : std::span{digits}.subspan(first, last - first)) {
       digit = ~digit + static_cast<std::uint32_t>(adds_one);
       adds_one = adds_one && digit == 0;
     }
   }
 
   // Gather the top digits: more than 64 bits, unless they are all that there is.
-  std::size_t low = digits.size();
+  std::size_t low = last;
   wide top = 0;
   while (low > 0 && (top >> 64U) == 0) top = (top << bin_bits) + digits[--low];
-  const bool has_more = std::ranges::any_of(digits.begin(), digits.begin() + low,
-                                            [](std::uint32_t digit) { return digit != 0; });
-  int length = 0;
-  while ((top >> length) != 0) ++length;
+  const bool has_more =
+      std::ranges::any_of(digits.begin() + std::min(first, low), digits.begin() + low,
+                          [](std::uint32_t digit) { return digit != 0; });
+  const auto high = static_cast<std::uint64_t>(top >> 64U);
+  const int length = high != 0 ? 128 - std::countl_zero(high)
+                               : 64 - std::countl_zero(static_cast<std::uint64_t>(top));
 
   // Bit 0 of bin 0 is half a subnormal's last place, so at least one bit is dropped.
   const int dropped = std::max(length - static_cast<int>(fraction_bits) - 1, 1);
