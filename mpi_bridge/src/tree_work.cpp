@@ -1,5 +1,7 @@
 #include "tree_work.hpp"
 
+#include <new>
+
 #include <numafork/async/deadline.hpp>
 
 namespace numafork::mpi::detail {
@@ -12,6 +14,11 @@ tree_work::tree_work(pool& workers, tree_ledger& tree, bool has_root)
     fail(std::move(cause));
     stop();
   };
+}
+
+// The group may hold an error, which has been reported.
+tree_work::~tree_work() noexcept {
+  attempt([&] { tasks_.join(); });
 }
 
 void tree_work::start() {
@@ -39,7 +46,10 @@ bool tree_work::give(writer& out) {
 }
 
 workload::status tree_work::look(channel& /*link*/) {
-  if (!is_busy()) return {true, true};
+  const bool is_idle = !is_busy();
+  // Its tasks never throw, so the group fails only if it had no memory to hold one.
+  if (tasks_.is_cancelled() && !is_stopped()) throw std::bad_alloc{};
+  if (is_idle) return {true, true};
   if (workers().size() == 1) return {false, false};
   const pool_stats load = workers().stats();
   return {load.queued == 0 && load.running < load.workers.size(), false};

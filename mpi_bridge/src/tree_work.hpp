@@ -13,7 +13,7 @@ namespace numafork::mpi::detail {
 class tree_work final : public workload {
  public:
   tree_work(pool& workers, tree_ledger& tree, bool has_root);
-  ~tree_work() noexcept override {}  // NOLINT(modernize-use-equals-default): its tasks never throw.
+  ~tree_work() noexcept override;
 
   void start() override;
   [[nodiscard]] status look(channel& link) override;
