@@ -63,6 +63,43 @@ void time_splits(nf::mpi::cluster& world) {
   time_split(world, "empty range", 0, 50'000, [](long) { return 0; });
 }
 
+void time_map(nf::mpi::cluster& world, const std::string& name, int count, int repeats,
+              long steps) {
+  const auto task = [steps](long i) { return bench::spin(steps) + i; };
+  const auto is_right = [=](const std::vector<long>& all) {
+    return all.front() == steps && all.back() == steps + count - 1;
+  };
+  std::vector<int> starts;
+  std::vector<int> counts;
+  for (int rank = 0; rank < world.size(); ++rank) {
+    starts.push_back(count * rank / world.size());
+    counts.push_back((count * (rank + 1) / world.size()) - starts.back());
+  }
+  std::vector<long> reused(static_cast<std::size_t>(count));
+  const auto block = [&, rank = static_cast<std::size_t>(world.rank())] {
+    reused.front() = reused.back() = 0;
+    for (int i = starts[rank]; i < starts[rank] + counts[rank]; ++i)
+      reused[static_cast<std::size_t>(i)] = task(i);
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_LONG, reused.data(), counts.data(), starts.data(), MPI_LONG,
+                   MPI_COMM_WORLD);
+    return is_right(reused);
+  };
+  const auto bridge = [&] { return is_right(world.map(0, count, task)); };
+  time_ways(world, name, repeats, {{"block split", block}, {"numafork", bridge}});
+}
+
+void time_all_reduce(nf::mpi::cluster& world) {
+  const auto plain = [&] {
+    double sum = 1;
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return sum == world.size();
+  };
+  nf::exact_sum one;
+  one += 1;
+  const auto exact = [&] { return world.all_reduce(one).value() == world.size(); };
+  time_ways(world, "`all_reduce`", 20'000, {{"one double", plain}, {"numafork", exact}});
+}
+
 void time_trees(nf::mpi::cluster& world) {
   for (const uts::tree& tree : {uts::t1, uts::t3}) {
     std::map<std::string, std::function<bool()>> ways{
@@ -92,7 +129,12 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): a crash
   const std::string mode = argc > 1 ? argv[1] : "";
   const nf::mpi::environment mpi;
   nf::mpi::cluster world;
-  if (mode == "split") time_splits(world);
+  if (mode == "split") {
+    time_splits(world);
+    time_map(world, "`map`: 400 of 100 us", 400, 2, 200'000);
+    time_map(world, "`map`: 1e6 of 40 ns", 1'000'000, 2, 80);
+    time_all_reduce(world);
+  }
   if (mode == "trees") time_trees(world);
   if (mode == "sleeping" && argc > 2) time_sleeping(world, argv[2]);
 }
