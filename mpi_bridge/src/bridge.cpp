@@ -176,7 +176,7 @@ bool bridge::agree(const call_terms& call, const split_options& options, exact_s
   };
   struct {
     spread kind, first, count, value_size, split;
-    std::int64_t has_bad_costs, has_bad_bounds, has_progress;
+    std::int64_t has_bad_costs, fault, has_progress;
   } all{static_cast<std::int64_t>(call.kind),
         call.first,
         static_cast<std::int64_t>(call.count),
@@ -184,7 +184,7 @@ bool bridge::agree(const call_terms& call, const split_options& options, exact_s
         static_cast<std::int64_t>(std::hash<std::string_view>{}(cost_bytes) +
                                   (options.steal ? 1 : 0)),
         has_bad_costs ? 1 : 0,
-        call.has_bad_bounds ? 1 : 0,
+        static_cast<std::int64_t>(call.fault),
         options.progress ? 1 : 0};
   census counted{std::bit_cast<census::numbers>(all), sum != nullptr ? *sum : exact_sum{}};
   link.take(counted);
@@ -194,7 +194,9 @@ bool bridge::agree(const call_terms& call, const split_options& options, exact_s
     throw std::invalid_argument{"numafork: " + why};
   };
   if (all.kind.differs()) refuse("the ranks are making different calls on the cluster");
-  if (all.has_bad_bounds != 0)
+  const auto fault = static_cast<call_fault>(all.fault);
+  if (fault == call_fault::no_memory) throw std::bad_alloc{};
+  if (fault == call_fault::bad_bounds)
     refuse("on some rank, the bounds do not fit one type; give both the same");
   if (all.count.differs())
     refuse("the ranks disagree on the range: its length is " + all.count.text());

@@ -55,16 +55,19 @@ std::unique_ptr<detail::range_ledger> cluster::run_range(const detail::range_cal
 void cluster::run_tree(detail::tree_ledger& tree, const progress_callback& progress,
                        const std::function<void(reader&)>& take_total) {
   const bridge::turn own_turn{*bridge_};
-  const bool counts_progress = bridge_->agree({detail::call_kind::explore}, {.progress = progress});
+  // A copy might allocate, and fail on this rank alone.
+  split_options options;
+  if (progress) options.progress = std::cref(progress);
+  const bool counts_progress = bridge_->agree({detail::call_kind::explore}, options);
   detail::tree_work work{*bridge_->workers, tree, rank() == 0};
   const bool is_whole = bridge_->balance(work, true, counts_progress, progress);
   if (is_whole) work.attempt([&] { tree.sum_up(); });
   bridge_->share_results(is_whole ? &tree : nullptr, work.error(), take_total);
 }
 
-void cluster::refuse_bounds(detail::call_kind kind) {
+void cluster::refuse(detail::call_kind kind, detail::call_fault why) {
   const bridge::turn own_turn{*bridge_};
-  bridge_->agree({.kind = kind, .has_bad_bounds = true});
+  bridge_->agree({.kind = kind, .fault = why});
 }
 
 exact_sum cluster::all_reduce(const exact_sum& own) {

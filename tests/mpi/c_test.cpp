@@ -30,6 +30,24 @@ TEST_F(CCluster, MapsAndReduces) {
   EXPECT_EQ(sum, 332'833'500);
 }
 
+TEST_F(CCluster, EachTasksValueStartsAsZeros) {
+  const auto count_odd = [](int64_t i, void* result, void* /*data*/) {
+    if (i % 2 == 1) *static_cast<int64_t*>(result) = 1;
+  };
+  int64_t odd = 0;
+  EXPECT_EQ(numafork_cluster_reduce(world, 0, 9000, count_odd, add, nullptr, 8, &odd, nullptr), 0);
+  EXPECT_EQ(odd, 4500);
+}
+
+TEST_F(CCluster, ANullNodeFailsItsVisit) {
+  const auto visit = [](const void* /*node*/, void* /*result*/, numafork_spawner* spawner,
+                        void* /*data*/) { numafork_spawn(spawner, nullptr); };
+  int64_t any = 0;
+  EXPECT_EQ(numafork_cluster_explore(world, &any, 8, visit, add, nullptr, 8, &any),
+            NUMAFORK_TASK_FAILED);
+  EXPECT_THAT(numafork_message(), testing::HasSubstr("`node` must not be null"));
+}
+
 TEST_F(CCluster, RunsEachTaskOnOneRankAndAddsExactly) {
   std::atomic<int> runs{0};
   const auto count = [](int64_t /*i*/, void* data) { ++*static_cast<std::atomic<int>*>(data); };

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -105,6 +106,18 @@ TEST_F(Failure, EveryRankHearsIfOneCannotUnpackTheResult) {
   EXPECT_THAT(
       [&] { static_cast<void>(world().map(0, 2, first_only, {.steal = false, .costs = costs})); },
       fails_with("read more than"));
+}
+
+TEST_F(Failure, EveryRankHearsIfOneCannotMakeTheResults) {
+  struct choosy {
+    choosy() {
+      if (world().rank() == world().size() - 1) throw std::runtime_error{"no room"};
+    }
+    void operator&() = delete;
+  };
+  EXPECT_THAT(
+      [] { static_cast<void>(world().map(0, 9, [](int) { return std::bit_cast<choosy>('x'); })); },
+      fails_with("no room"));
 }
 
 TEST_F(Failure, SpawningFromAnotherPoolIsAnError) {

@@ -57,7 +57,8 @@ struct family {
   void require(bool holds) const { owner.require(holds); }
   [[nodiscard]] std::uint64_t at(std::integral auto point) const {
     if (point % 100 != 7) return 0;
-    return point < 100 ? a() : point < 200 ? b() : c();
+    if (point < 100) return a();
+    return point < 200 ? b() : c();
   }
   /// Adds the point's child, if it has one, and returns the point.
   auto visit(std::integral auto point) { return sum += at(point), point; }

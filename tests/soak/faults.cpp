@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <new>
 #include <thread>
+#include <utility>
 
 #include "random_program.hpp"
 
@@ -24,6 +25,7 @@ std::atomic<unsigned> no_thread{0};
 std::atomic<unsigned> delay{0};
 std::atomic<bool> refuses{false};
 thread_local bool is_spared = false;
+thread_local bool next_must_fail = false;
 
 std::uint64_t draw() {
   thread_local std::uint64_t state = next_seed.fetch_add(1, unordered);
@@ -39,7 +41,9 @@ void maybe_delay() {
   if (strikes(delay)) std::this_thread::sleep_for(std::chrono::microseconds{draw() % 200});
 }
 
-bool lacks_memory() { return !is_spared && strikes(no_memory); }
+bool lacks_memory() {
+  return is_spared ? std::exchange(next_must_fail, false) : strikes(no_memory);
+}
 
 void maybe_throw() {
   if (lacks_memory()) throw std::bad_alloc{};
@@ -55,6 +59,8 @@ void inject(std::uint64_t seed, fault_odds odds) {
 }
 
 void spare_this_threads_memory() { is_spared = true; }
+
+void fail_next_allocation() { next_must_fail = true; }
 
 void refuse_system_calls() { refuses.store(true, unordered); }
 

@@ -14,7 +14,9 @@ struct fault_odds {
 /// For every thread, from now on.
 void inject(std::uint64_t seed, fault_odds odds);
 
+/// This thread's allocations succeed, but for one after each call of fail_next_allocation.
 void spare_this_threads_memory();
+void fail_next_allocation();
 
 /// Has membarrier, mbind and sched_setaffinity fail from now on.
 void refuse_system_calls();

@@ -58,19 +58,37 @@ class collective_calls {
   void make_one() {
     errands tasks{program_, roll_(), roll_.one_of({0, 1, 3, 20, 20, 150}),
                   roll_.one_of({0, 3, 10})};
-    const std::optional<double> expected = serially(tasks);
+    const auto expected = serially(tasks);
     const std::optional<double> total = roll_() % 3 == 0 ? through_c(tasks) : through_cpp(tasks);
     if (expected && !total) ++program_.faults_met;
-    program_.require(!total || total == expected);
+    program_.require(!total || (expected && total == total_of(tasks, *expected)));
+  }
+
+  /// A call's first allocation is never for a message. It may be the trace's, which goes without.
+  void starve_one_rank() try {
+    const errands tasks{program_, roll_(), 5, 0};
+    const auto expected = serially(tasks);
+    if (world_.rank() == world_.size() - 1) soak::fail_next_allocation();
+    const double total =
+        roll_() % 2 == 0 ? total_of(tasks, world_.map(0, 5, tasks)) : explore(tasks, {});
+    program_.require(expected && total == total_of(tasks, *expected));
+  } catch (const nf::mpi::task_error&) {
+    return;
   }
 
  private:
-  static std::optional<double> serially(const errands& tasks) try {
+  /// Checks the values' order, too.
+  [[nodiscard]] double total_of(const errands& tasks, const std::vector<double>& values) const {
+    program_.require(values == serially(tasks));
+    return std::accumulate(values.begin(), values.end(), 0.0);
+  }
+
+  static std::optional<std::vector<double>> serially(const errands& tasks) try {
     const test::random_program serial;
     const errands same{serial, tasks.seed, tasks.count, tasks.heavy};
-    double total = 0;
-    for (int task = 0; task < tasks.count; ++task) total += same(task);
-    return total;
+    std::vector<double> values(static_cast<std::size_t>(tasks.count));
+    for (int task = 0; double& each : values) each = same(task++);
+    return values;
   } catch (const std::runtime_error&) {
     return std::nullopt;
   }
@@ -92,10 +110,8 @@ class collective_calls {
         exact += own;
         return world_.all_reduce(exact).value();
       }
-      case 1: {
-        const std::vector<double> values = world_.map(0, tasks.count, tasks, options);
-        return std::accumulate(values.begin(), values.end(), 0.0);
-      }
+      case 1:
+        return total_of(tasks, world_.map(0, tasks.count, tasks, options));
       case 2:
         return world_.reduce(0, tasks.count, 0.0, tasks, std::plus{}, options);
       default:
@@ -138,7 +154,7 @@ class collective_calls {
         std::vector<double> values(static_cast<std::size_t>(tasks.count));
         status = numafork_cluster_map(in_c_, 0, tasks.count, write, &tasks, sizeof total,
                                       values.data(), nullptr);
-        total = std::accumulate(values.begin(), values.end(), 0.0);
+        if (status == NUMAFORK_OK) total = total_of(tasks, values);
         break;
       }
       case 1: {
@@ -178,6 +194,7 @@ int main(int /*argc*/, char** argv) {  // NOLINT(bugprone-exception-escape): a c
   collective_calls calls{own.program, seed};
   soak::spare_this_threads_memory();  // A rank with none for a message ends the job, by design.
   return own.run([&] {
+    calls.starve_one_rank();
     for (int left = 40; left > 0; --left) calls.make_one();
   });
 }

@@ -66,7 +66,7 @@ nf::pool_options scenario::options() {
           .on_error = [](const std::exception_ptr& /*unread*/) {}};
 }
 
-void scenario::call(std::uint64_t seed) {
+void scenario::call(std::uint64_t seed) const {
   for (int round = 0; round < 6; ++round, seed = test::next_random(seed)) {
     const int depth = 2 + static_cast<int>(seed % 5);
     program.require(program.outcome(seed, depth) == test::random_program{}.outcome(seed, depth));

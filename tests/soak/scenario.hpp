@@ -40,7 +40,7 @@ class scenario {
   test::random_program program;
 
  private:
-  void call(std::uint64_t seed);
+  void call(std::uint64_t seed) const;
 
   dice roll_;
   fault_odds odds_;

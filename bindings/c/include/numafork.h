@@ -215,8 +215,8 @@ numafork_status numafork_cluster_for_each(numafork_cluster* cluster, int64_t fir
                                           numafork_index_task* task, void* data,
                                           const numafork_split_options* options);
 
-/* Each task writes `size` bytes, which hold no address. `results` takes them in index order, and
- * may be null on a rank that does not want them. */
+/* Each task writes `size` bytes, which start as zeros and hold no address. `results` takes them in
+ * index order, and may be null on a rank that does not want them. */
 numafork_status numafork_cluster_map(numafork_cluster* cluster, int64_t first, int64_t last,
                                      numafork_index_map* task, void* data, size_t size,
                                      void* results, const numafork_split_options* options);

@@ -1,11 +1,14 @@
 // A value of any size travels as a string, which needs no allocation for a number.
 #include <mpi.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <numafork/mpi/cluster.hpp>
@@ -20,6 +23,7 @@ using nf::mpi::detail::call_kind;
 
 struct numafork_cluster : nf::mpi::cluster {
   using cluster::cluster;
+  using cluster::refuse;
   using cluster::run_in_place;
   using cluster::run_reduction;
 };
@@ -74,17 +78,24 @@ auto combining(numafork_combine* combine, void* data) {
 template <class Node>
 std::string explore(numafork_cluster& cluster, const char* root, std::size_t node_size,
                     numafork_visit* visit, numafork_combine* combine, void* data,
-                    std::string identity) {
+                    std::string_view identity) {
   const auto on_node = [=]<class Spawn>(const Node& node, std::string& total, const Spawn& spawn) {
     const auto add = [](const numafork_spawner& self, const void* child) {
       (*static_cast<const Spawn*>(self.typed))(
-          Node{static_cast<const char*>(child), self.node_size});
+          Node{&needed(static_cast<const char*>(child), "node"), self.node_size});
     };
     numafork_spawner spawner{add, &spawn, node_size};
     call_back(visit, node.data(), static_cast<void*>(total.data()), &spawner, data);
   };
-  return cluster.explore(Node{root, node_size}, std::move(identity), on_node,
-                         combining(combine, data));
+  auto [first, start] = [&] {
+    try {
+      return std::pair{Node{root, node_size}, std::string{identity}};
+    } catch (const std::bad_alloc&) {
+      cluster.refuse(call_kind::explore, nf::mpi::detail::call_fault::no_memory);
+      throw;
+    }
+  }();
+  return cluster.explore(std::move(first), std::move(start), on_node, combining(combine, data));
 }
 
 }  // namespace
@@ -160,6 +171,7 @@ numafork_status numafork_cluster_reduce(numafork_cluster* cluster, int64_t first
       std::string total(size, '\0');
       call_back(call, space[from], static_cast<void*>(total.data()), data);
       for (std::string next(to - from > 1 ? size : 0, '\0'); ++from < to;) {
+        std::ranges::fill(next, '\0');
         call_back(call, space[from], static_cast<void*>(next.data()), data);
         call_back(combine, static_cast<void*>(total.data()), next.c_str(), data);
       }

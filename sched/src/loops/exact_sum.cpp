@@ -5,6 +5,17 @@
 #include <span>
 
 namespace numafork {
+namespace {
+
+void negate(std::span<std::uint32_t> digits) noexcept {
+  bool adds_one = true;
+  for (std::uint32_t& digit : digits) {
+    digit = ~digit + static_cast<std::uint32_t>(adds_one);
+    adds_one = adds_one && digit == 0;
+  }
+}
+
+}  // namespace
 
 void exact_sum::add_unusual(std::uint64_t bits) noexcept {
   const bool is_negative = (bits >> 63U) != 0;
@@ -102,13 +113,7 @@ double exact_sum::value() const noexcept {
     carry = (carry >> bin_bits) + (difference >> bin_bits);
   }
   const bool is_negative = carry < 0;
-  if (is_negative) {
-    bool adds_one = true;
-    for (std::uint32_t& digit : std::span{digits}.subspan(first, last - first)) {
-      digit = ~digit + static_cast<std::uint32_t>(adds_one);
-      adds_one = adds_one && digit == 0;
-    }
-  }
+  if (is_negative) negate(std::span{digits}.subspan(first, last - first));
 
   // Gather the top digits: more than 64 bits, unless they are all that there is.
   std::size_t low = last;

@@ -62,13 +62,16 @@ class bridge;
 
 enum class call_kind : std::uint8_t { for_each, map, reduce, explore, all_reduce };
 
+/// What keeps one rank from making a call.
+enum class call_fault : std::uint8_t { none, bad_bounds, no_memory };
+
 /// What all ranks must agree on.
 struct call_terms {
   call_kind kind;
   std::int64_t first = 0;  ///< The bounds' bits. Zero if the range is empty.
   std::uint64_t count = 0;
   std::size_t value_size = 0;  ///< Zero if a codec writes the results.
-  bool has_bad_bounds = false;
+  call_fault fault = call_fault::none;
 };
 
 struct range_call : call_terms {
@@ -131,7 +134,7 @@ class NUMAFORK_API cluster {
     using value = std::decay_t<decltype(body(space[0]))>;
     if constexpr (detail::travels_in_blocks<value>) {
       std::vector<value> all;
-      const auto task = [&](std::uint64_t i) { std::construct_at(&all[i], body(space[i])); };
+      const auto task = [&](std::uint64_t i) { std::construct_at(all.data() + i, body(space[i])); };
       const auto room = [&] {
         if (all.empty()) all = std::vector<value>(space.size());
         return std::as_writable_bytes(std::span{all});
@@ -186,6 +189,9 @@ class NUMAFORK_API cluster {
  protected:
   // These also serve the C interface, whose values have a size and no type.
 
+  /// Stands for this rank's call, and has every rank throw. One must not throw alone.
+  void refuse(detail::call_kind kind, detail::call_fault why);
+
   /// room() allocates on its first call, which is made where a failure reaches every rank.
   template <class Task>
   void run_in_place(detail::call_kind kind, auto space, const Task& task, std::size_t value_size,
@@ -206,12 +212,11 @@ class NUMAFORK_API cluster {
   }
 
  private:
-  /// One rank must not throw alone.
   template <class First, class Last>
   index_range<index_t<First, Last>> range_of(detail::call_kind kind, First first, Last last) try {
     return {first, last};
   } catch (const std::invalid_argument&) {
-    refuse_bounds(kind);
+    refuse(kind, detail::call_fault::bad_bounds);
     throw;
   }
 
@@ -226,7 +231,6 @@ class NUMAFORK_API cluster {
   }
 
   std::unique_ptr<detail::range_ledger> run_range(const detail::range_call& call);
-  void refuse_bounds(detail::call_kind kind);
   void run_tree(detail::tree_ledger& tree, const progress_callback& progress,
                 const std::function<void(reader&)>& take_total);
 
