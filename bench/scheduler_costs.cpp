@@ -113,6 +113,7 @@ double seconds_per_membarrier(nf::pool& pool) {
     }
     busy_for(10ms);
     const double cost = median_of(1001, [] {
+      busy_for(50us);  // Or most samples could fall in a moment when a spinner has lost its core.
       return seconds_for([] { syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0); });
     });
     done = true;
