@@ -15,7 +15,8 @@ TEST_P(Survives, WithNoHangCrashOrMessage) {
 
 INSTANTIATE_TEST_SUITE_P(Process, Survives,
                          testing::Values("exit-from-main", "exit-from-task", "exit-from-loop",
-                                         "fork", "fork-in-task", "system", "signals", "no-memory"));
+                                         "fork", "fork-in-task", "system", "signals",
+                                         "release-with-no-memory", "follow-with-no-memory"));
 
 TEST(Process, StaticConstructorsAndDestructorsMayUsePools) {
   EXPECT_EQ(test::run("USE_IN_STATICS=1 NUMAFORK_WORKERS=2 survivor statics").out,

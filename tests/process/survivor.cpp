@@ -164,13 +164,35 @@ void take_signals() {
   }
 }
 
-void release_with_no_memory() {
+void fill_the_heap() {
   const rlimit none{0, 0};
   setrlimit(RLIMIT_AS, &none);
   static void* volatile last = nullptr;
   while ((last = std::malloc(1000), last) != nullptr) {
   }
+  while ((last = std::malloc(1), last) != nullptr) {
+  }
+}
+
+void release_with_no_memory() {
+  fill_the_heap();
   nf::release_scratch();
+}
+
+void follow_with_no_memory() {
+  nf::pool alone{{.workers = 0}};
+  auto ready = alone.submit([] { return 1; });
+  require(ready.then(std::negate{}).get() == -1, "a continuation runs");
+  const auto follow = [&] {
+    fill_the_heap();
+    auto next = ready.then(std::negate{});
+    try {
+      require(next.get() == 0, "a third frame needs memory");
+    } catch (const std::bad_alloc&) {
+      return;
+    }
+  };
+  alone.invoke([&] { nf::blocking([&] { alone.invoke([&] { nf::blocking(follow); }); }); });
 }
 
 }  // namespace
@@ -184,7 +206,8 @@ int main(int /*argc*/, char** argv) {  // NOLINT(bugprone-exception-escape): a c
                                                 {"system", call_system},
                                                 {"signals", take_signals},
                                                 {"statics", meet},
-                                                {"no-memory", release_with_no_memory}};
+                                                {"release-with-no-memory", release_with_no_memory},
+                                                {"follow-with-no-memory", follow_with_no_memory}};
   modes.at(argv[1])();
   std::puts("survived");
 }

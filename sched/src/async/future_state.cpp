@@ -100,7 +100,7 @@ bool future_state::cancel() noexcept {
   fail_if_inherited();
   if (is_ready()) return false;
   const bool is_in_time = claim();
-  is_in_time ? fire_all(abandon()) : request_stop();
+  is_in_time ? fire_all(abandon({})) : request_stop();
   return is_in_time;
 }
 

@@ -93,7 +93,7 @@ std::size_t seating::abandon_jobs() noexcept {
   job_list withdrawn;
   for_each_inbox([&](inbox& jobs) { jobs.withdraw_all(withdrawn); });
   std::size_t count = 0;
-  for (; !withdrawn.empty(); ++count) fire_all(withdrawn.pop()->abandon());
+  for (; !withdrawn.empty(); ++count) fire_all(withdrawn.pop()->abandon({}));
   let_go();
   return count;
 }

@@ -65,7 +65,7 @@ listener* deliver(job& follower) noexcept {
     if (this_thread().current.pool != threadless) call.emplace(*threadless);
     ended = run_here(follower);
   } catch (const std::bad_alloc&) {
-    ended = follower.abandon();
+    ended = follower.abandon(std::current_exception());
   }
   threadless->let_go();
   threadless->unpin();

@@ -178,9 +178,9 @@ class call_state : public result_state<job_result_t<Function>> {
     return end();
   }
 
-  listener* abandon() noexcept final {
+  listener* abandon(const std::exception_ptr& cause) noexcept final {
     this->expect_cancellation();
-    this->fail(std::make_exception_ptr(cancelled_error{}));
+    this->fail(cause ? cause : std::make_exception_ptr(cancelled_error{}));
     return end();
   }
 
@@ -240,10 +240,10 @@ class detached_job final : public job {
     } catch (...) {
       report_unread(*this, std::current_exception());
     }
-    return abandon();
+    return abandon({});
   }
 
-  listener* abandon() noexcept override {
+  listener* abandon(const std::exception_ptr& /*cause*/) noexcept override {
     delete this;
     return nullptr;
   }

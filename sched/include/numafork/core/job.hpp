@@ -41,7 +41,8 @@ class job : public job_links, public block_allocated {
 
   virtual ~job() = default;
   [[nodiscard]] virtual listener* run() noexcept = 0;
-  [[nodiscard]] virtual listener* abandon() noexcept = 0;
+  /// With no cause, it was cancelled.
+  [[nodiscard]] virtual listener* abandon(const std::exception_ptr& cause) noexcept = 0;
 
   std::int64_t path = 0;         ///< For the profile, as a task's is.
   lane* home = nullptr;          ///< Lanes are recycled and never freed, so this outlasts the pool.
