@@ -44,6 +44,10 @@ struct errands {
   int heavy;  // They come first, so that there is something to steal.
 };
 
+double sum_of(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
 /// Each way returns the sum of the tasks' values, or nothing if the call failed.
 class collective_calls {
  public:
@@ -61,7 +65,7 @@ class collective_calls {
     const auto expected = serially(tasks);
     const std::optional<double> total = roll_() % 3 == 0 ? through_c(tasks) : through_cpp(tasks);
     if (expected && !total) ++program_.faults_met;
-    program_.require(!total || (expected && total == total_of(tasks, *expected)));
+    program_.require(!total || (expected && total == sum_of(*expected)));
   }
 
   /// A call's first allocation is never for a message. It may be the trace's, which goes without.
@@ -71,7 +75,7 @@ class collective_calls {
     if (world_.rank() == world_.size() - 1) soak::fail_next_allocation();
     const double total =
         roll_() % 2 == 0 ? total_of(tasks, world_.map(0, 5, tasks)) : explore(tasks, {});
-    program_.require(expected && total == total_of(tasks, *expected));
+    program_.require(expected && total == sum_of(*expected));
   } catch (const nf::mpi::task_error&) {
     return;
   }
@@ -80,7 +84,7 @@ class collective_calls {
   /// Checks the values' order, too.
   [[nodiscard]] double total_of(const errands& tasks, const std::vector<double>& values) const {
     program_.require(values == serially(tasks));
-    return std::accumulate(values.begin(), values.end(), 0.0);
+    return sum_of(values);
   }
 
   static std::optional<std::vector<double>> serially(const errands& tasks) try {
